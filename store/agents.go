@@ -1,0 +1,100 @@
+package store
+
+import (
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/nbd-wtf/go-nostr"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+)
+
+// Agent is an entry of agents.json. Its slices and maps are replaced, never changed in place, so a copy is safe to share.
+type Agent struct {
+	PubKey    ident.PubKey      `json:"pubkey"`
+	Stage     Stage             `json:"stage"`
+	Site      string            `json:"site"`
+	Owner     ident.PubKey      `json:"owner,omitempty"`
+	OwnerName string            `json:"owner_name,omitempty"`
+	Stopped   bool              `json:"stopped,omitempty"`
+	HasAPIKey bool              `json:"has_api_key,omitempty"`
+	Settings  map[string]string `json:"settings,omitempty"`
+	Blocked   []ident.PubKey    `json:"blocked,omitempty"`
+	// Quiet is here and not in the database, so that losing the database cannot get an exam's questions answered.
+	Quiet   Intervals `json:"quiet,omitempty"`
+	Website Website   `json:"website,omitzero"`
+	Groups  []Group   `json:"groups,omitempty"`
+}
+
+// Stage is how far an agent has come.
+type Stage string
+
+// The stages of an agent.
+const (
+	Pairing     Stage = "pairing"     // its key is stored and its link is out
+	Unconfirmed Stage = "unconfirmed" // paired through a QR code, by someone who may not be the user
+	Paired      Stage = "paired"
+	Retired     Stage = "retired" // removed from the list; only its keys remain
+)
+
+// Website caches the owner's newest events about an agent.
+type Website struct {
+	Record  *nostr.Event `json:"record,omitempty"`
+	Persona *nostr.Event `json:"persona,omitempty"`
+	// Deleted has the newest deletion of each address, so that an old copy arriving late stays deleted.
+	Deleted map[string]nostr.Timestamp `json:"deleted,omitempty"`
+}
+
+// Group is a group that an agent is in.
+type Group struct {
+	Relay  string    `json:"relay"`
+	ID     string    `json:"id"`
+	Name   string    `json:"name,omitempty"`
+	Joined time.Time `json:"joined"`
+}
+
+// Interval is a time in which an agent takes no questions. It is open while Until is zero.
+type Interval struct {
+	From  time.Time `json:"from"`
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Intervals are in the order in which they began.
+type Intervals []Interval
+
+// Contain reports whether t lies in one of the intervals.
+func (all Intervals) Contain(t time.Time) bool {
+	return slices.ContainsFunc(all, func(i Interval) bool {
+		return !t.Before(i.From) && (i.Until.IsZero() || t.Before(i.Until))
+	})
+}
+
+type agentsFile struct {
+	Header
+	Agents []Agent `json:"agents"`
+}
+
+func agentsHeader() Header { return Header{Format: "edufeed-agent/agents", Version: 1} }
+
+// AgentsFile is the path of agents.json.
+func (p Paths) AgentsFile() string { return filepath.Join(p.Data, "agents.json") }
+
+// ReadAgents reads agents.json. A file that cannot be used is a *FileError.
+func (p Paths) ReadAgents() ([]Agent, error) {
+	file, err := ReadJSON[agentsFile](p.AgentsFile(), agentsHeader())
+	seen := map[ident.PubKey]bool{}
+	for _, agent := range file.Agents {
+		known := slices.Contains([]Stage{Pairing, Unconfirmed, Paired, Retired}, agent.Stage)
+		if !known || seen[agent.PubKey] || !nostr.IsValid32ByteHex(string(agent.PubKey)) {
+			return nil, &FileError{p.AgentsFile(), Damaged}
+		}
+		seen[agent.PubKey] = true
+	}
+	return file.Agents, err
+}
+
+// WriteAgents replaces agents.json.
+func (p Paths) WriteAgents(agents []Agent) error {
+	return WriteJSON(p.AgentsFile(), agentsFile{agentsHeader(), agents})
+}
