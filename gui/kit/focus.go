@@ -1,0 +1,174 @@
+package kit
+
+import (
+	"slices"
+
+	"fyne.io/fyne/v2"
+)
+
+// Top is what takes input now: the uppermost dialog or menu, or else the window's content.
+func (k *Kit) Top() fyne.CanvasObject {
+	if len(k.layers) > 0 {
+		return k.layers[len(k.layers)-1]
+	}
+	return k.Canvas.Content()
+}
+
+// pathTo lists the objects from Top down to target. It is empty if target is hidden or gone.
+func (k *Kit) pathTo(target fyne.Focusable) []fyne.CanvasObject {
+	var found []fyne.CanvasObject
+	Walk(k.Top(), func(path []fyne.CanvasObject) {
+		if focusable, ok := path[len(path)-1].(fyne.Focusable); ok && focusable == target {
+			found = slices.Clone(path)
+		}
+	})
+	return found
+}
+
+// Focus gives target the focus, unless it is hidden or behind a dialog.
+func (k *Kit) Focus(target fyne.Focusable) {
+	settle(k.Top())
+	if len(k.pathTo(target)) > 0 {
+		k.Canvas.Focus(target)
+	}
+}
+
+// keepFocus replaces a focus that has vanished with its widget: by the page's first control, or else any.
+func (k *Kit) keepFocus() {
+	if len(k.pathTo(k.Canvas.Focused())) > 0 {
+		return
+	}
+	controls := All[fyne.Focusable](k.Top())
+	if page := k.page(); page != nil {
+		controls = append(All[fyne.Focusable](page), controls...)
+	}
+	if i := slices.IndexFunc(controls, func(c fyne.Focusable) bool { return !isTab(c) }); i >= 0 {
+		k.Canvas.Focus(controls[i])
+	} else {
+		k.Canvas.Unfocus()
+	}
+}
+
+func isTab(control fyne.Focusable) bool {
+	button, ok := control.(*Button)
+	return ok && (button.style == Tab || button.style == CurrentTab)
+}
+
+func (k *Kit) page() *Page {
+	if pages := All[*Page](k.Top()); len(pages) > 0 {
+		return pages[0]
+	}
+	return nil
+}
+
+// reveal scrolls to a control that has got the focus.
+func (k *Kit) reveal(control fyne.Focusable) {
+	path := k.pathTo(control)
+	var top float32
+	for i, object := range slices.Backward(path) {
+		if page, ok := object.(*Page); ok {
+			page.reveal(top-path[i+1].Position().Y, path[len(path)-1].Size().Height)
+			return
+		}
+		top += object.Position().Y
+	}
+}
+
+// TypedKey handles the keys that mean the same everywhere.
+func (k *Kit) TypedKey(event *fyne.KeyEvent) {
+	k.byKeyboard = true
+	k.Apply(func() {
+		switch event.Name {
+		case fyne.KeyEscape:
+			if len(k.layers) > 0 {
+				k.layers[len(k.layers)-1].Close()
+			}
+		case fyne.KeyUp:
+			k.step(-1, k.Canvas.FocusPrevious)
+		case fyne.KeyDown:
+			k.step(1, k.Canvas.FocusNext)
+		case fyne.KeyLeft:
+			k.Canvas.FocusPrevious()
+		case fyne.KeyRight:
+			k.Canvas.FocusNext()
+		case fyne.KeyPageUp:
+			k.turnPage(-0.8)
+		case fyne.KeyPageDown:
+			k.turnPage(0.8)
+		default:
+			k.OnKey(event.Name)
+		}
+	})
+}
+
+// step moves to the row above or below. Where there are no rows, it moves as Tab does.
+func (k *Kit) step(direction int, otherwise func()) {
+	rows := All[*Row](k.Top())
+	if len(rows) == 0 {
+		otherwise()
+		return
+	}
+	path := k.pathTo(k.Canvas.Focused())
+	current := slices.IndexFunc(rows, func(row *Row) bool { return slices.Contains(path, fyne.CanvasObject(row)) })
+	next := rows[max(0, min(current+direction, len(rows)-1))]
+	k.Canvas.Focus(next)
+	next.FocusGained() // also where it had the focus, but no ring
+}
+
+func (k *Kit) turnPage(screens float32) {
+	if page := k.page(); page != nil {
+		page.scrollTo(page.scroll.Offset.Y + screens*page.Size().Height)
+	}
+}
+
+// focusState is what the kit's own controls share.
+type focusState struct {
+	kit     *Kit
+	self    fyne.Focusable
+	refresh func()
+	ringed  bool
+}
+
+// FocusGained implements fyne.Focusable.
+func (f *focusState) FocusGained() {
+	f.ringed = f.kit.byKeyboard
+	f.refresh()
+	if f.ringed {
+		f.kit.reveal(f.self)
+	}
+}
+
+// FocusLost implements fyne.Focusable.
+func (f *focusState) FocusLost() {
+	f.ringed = false
+	f.refresh()
+}
+
+// TypedRune implements fyne.Focusable.
+func (*focusState) TypedRune(rune) {}
+
+// AcceptsTab implements fyne.Tabbable. Fyne asks on each Tab, which tells that the keyboard is in use.
+func (f *focusState) AcceptsTab() bool {
+	f.kit.byKeyboard = true
+	return false
+}
+
+// click focuses the control without a ring and does its action.
+func (f *focusState) click(action func()) {
+	f.kit.byKeyboard = false
+	f.kit.Focus(f.self)
+	f.kit.Apply(action)
+}
+
+// press does the control's action on Enter or Space, and passes other keys on.
+func (f *focusState) press(event *fyne.KeyEvent, action func()) {
+	if action == nil || (!IsEnter(event.Name) && event.Name != fyne.KeySpace) {
+		f.kit.TypedKey(event)
+		return
+	}
+	f.kit.byKeyboard = true
+	f.kit.Apply(action)
+}
+
+// IsEnter is true of both Enter keys.
+func IsEnter(key fyne.KeyName) bool { return key == fyne.KeyReturn || key == fyne.KeyEnter }

@@ -1,0 +1,163 @@
+package kit
+
+import (
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+)
+
+// MaxWidth keeps lines readable in a wide window.
+const MaxWidth = 980
+
+// Page scrolls its content, which wraps to the page's width, and follows the focus.
+type Page struct {
+	widget.BaseWidget
+	scroll *container.Scroll
+	sheet  *fyne.Container
+	height float32
+	// onNearEnd adds content; it reports whether it did so at once.
+	onNearEnd func() bool
+}
+
+// NewPage makes a page with margins.
+func NewPage(x, y float32, content fyne.CanvasObject) *Page {
+	p := &Page{onNearEnd: func() bool { return false }}
+	p.sheet = container.New(sheet{p}, Pad(x, y, content))
+	p.scroll = container.NewVScroll(p.sheet)
+	p.scroll.OnScrolled = func(fyne.Position) { p.arrange(p.Size()) }
+	p.ExtendBaseWidget(p)
+	return p
+}
+
+func (p *Page) inner() fyne.CanvasObject { return p.sheet }
+
+func (p *Page) heightAt(width float32) float32 {
+	return heightFor(p.sheet.Objects[0], min(width, MaxWidth))
+}
+
+func (p *Page) arrange(size fyne.Size) {
+	if size.Width <= 0 || size.Height <= 0 {
+		return
+	}
+	before := p.height
+	p.height = p.heightAt(size.Width)
+	for p.height < p.scroll.Offset.Y+size.Height+120 && p.onNearEnd() {
+		p.height = p.heightAt(size.Width)
+	}
+	place(p.scroll, 0, 0, size.Width, size.Height)
+	if p.height != before {
+		p.sheet.Resize(size.Max(fyne.NewSize(0, p.height)))
+		settle(p.sheet)
+		p.scroll.Base.Refresh() // the scroll bar alone
+		p.scrollTo(p.scroll.Offset.Y)
+	}
+}
+
+func (p *Page) scrollTo(y float32) {
+	if y = max(0, min(whole(y), p.height-p.Size().Height)); y != p.scroll.Offset.Y {
+		p.scroll.ScrollToOffset(fyne.NewPos(0, y))
+		p.arrange(p.Size())
+	}
+}
+
+// reveal scrolls as little as it must to show a part of the content.
+func (p *Page) reveal(top, height float32) {
+	const margin = 2 * Wide
+	if p.Size().Height > 0 {
+		p.scrollTo(min(top-margin, max(p.scroll.Offset.Y, top+height+margin-p.Size().Height)))
+	}
+}
+
+// ScrollTo puts an object of the content at the top.
+func (p *Page) ScrollTo(target fyne.CanvasObject) {
+	Walk(p.sheet.Objects[0], func(path []fyne.CanvasObject) {
+		if path[len(path)-1] != target {
+			return
+		}
+		var top float32
+		for _, object := range path {
+			top += object.Position().Y
+		}
+		p.scrollTo(top - Gap)
+	})
+}
+
+// MinSize implements fyne.Widget.
+func (*Page) MinSize() fyne.Size { return fyne.NewSquareSize(32) }
+
+// CreateRenderer implements fyne.Widget.
+func (p *Page) CreateRenderer() fyne.WidgetRenderer {
+	return &renderer{self: p, objects: []fyne.CanvasObject{p.scroll}, draw: p.arrange}
+}
+
+// sheet tells the scroller the height that the page has worked out, and centres the content.
+type sheet struct{ page *Page }
+
+func (s sheet) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSize(0, s.page.height) }
+
+func (s sheet) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	width := min(size.Width, MaxWidth)
+	place(objects[0], whole((size.Width-width)/2), 0, width, s.page.height)
+}
+
+// List keeps a column of rows in step with its items. It builds rows only as the user scrolls towards them,
+// and keeps each row, with its focus, for as long as its item's key is listed.
+type List[K comparable, T any] struct {
+	Column *fyne.Container
+	// OnEnd, if set, is called when the user nears the last item.
+	OnEnd  func()
+	key    func(T) K
+	newRow func() (fyne.CanvasObject, func(T))
+	items  []T
+	rows   map[K]listRow[T]
+	wanted int
+}
+
+type listRow[T any] struct {
+	object fyne.CanvasObject
+	show   func(T)
+}
+
+// NewList makes a list. newRow returns a row and the function that shows an item in it.
+func NewList[K comparable, T any](gap float32, key func(T) K, newRow func() (fyne.CanvasObject, func(T))) *List[K, T] {
+	return &List[K, T]{Column: Column(gap), key: key, newRow: newRow, wanted: 1}
+}
+
+// On makes the list grow as a page that contains it is scrolled. It returns the page.
+func (l *List[K, T]) On(page *Page) *Page {
+	page.onNearEnd = func() bool {
+		if l.wanted < len(l.items) {
+			l.wanted++
+			l.build(false)
+			return true
+		}
+		if l.OnEnd != nil {
+			l.OnEnd()
+		}
+		return false
+	}
+	return page
+}
+
+// Set shows items.
+func (l *List[K, T]) Set(items []T) {
+	l.items, l.wanted = items, max(1, min(l.wanted, len(items)))
+	l.build(true)
+}
+
+func (l *List[K, T]) build(changed bool) {
+	shown := l.items[:min(l.wanted, len(l.items))]
+	rows, objects := make(map[K]listRow[T], len(shown)), make([]fyne.CanvasObject, len(shown))
+	for i, item := range shown {
+		row, known := l.rows[l.key(item)]
+		if !known {
+			row.object, row.show = l.newRow()
+		}
+		if changed || !known {
+			row.show(item)
+		}
+		rows[l.key(item)], objects[i] = row, row.object
+	}
+	l.rows = rows
+	Fill(l.Column, objects...)
+}
