@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
@@ -46,7 +45,6 @@ type sidecarLog struct {
 	report  func(Status)
 	secrets []ident.Secret
 
-	mu       sync.Mutex
 	status   Status
 	shutdown bool
 	// listening is set from the first moment at which a message may have reached the sidecar.
@@ -54,52 +52,38 @@ type sidecarLog struct {
 	tail      []string
 }
 
-func newLog(report func(Status), secrets ...ident.Secret) *sidecarLog {
-	return &sidecarLog{report: report, secrets: secrets}
-}
+var (
+	logRecord  = regexp.MustCompile(`^(\d{4}-\S+Z +[A-Z]+ (?:buzz_acp|pool)[\w:]*: )(.*)`)
+	panicPlace = regexp.MustCompile(`panicked at \S+`)
+	// discoveryOutage is buzz-acp's last word when the relay went away between its connecting and its asking for groups.
+	discoveryOutage = regexp.MustCompile(`^Error: channel discovery error: .*(error sending request|HTTP (429|5\d\d))`)
+)
 
-var logRecord = regexp.MustCompile(`^(\d{4}-\S+Z +[A-Z]+ (?:buzz_acp|pool)[\w:]*: )(.*)`)
-
-// readStdout takes a line of buzz-acp's own log.
-func (l *sidecarLog) readStdout(line string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+// read takes a line: a record of buzz-acp's log, its last words, or whatever the runtime prints.
+func (l *sidecarLog) read(line string) {
 	line = withoutSecrets(line, l.secrets)
-	record := logRecord.FindStringSubmatch(line)
-	if record == nil {
-		l.keepFreeTextLocked(line)
-		return
-	}
-	prefix, message := record[1], record[2]
-	if l.listening {
-		line = prefix + withoutQuotes(message)
-	}
-	l.keepLocked(line)
-
 	before := l.status
-	l.followRelayLocked(message)
-	l.followTurnsLocked(message)
+	switch record := logRecord.FindStringSubmatch(line); {
+	case record != nil:
+		prefix, message := record[1], record[2]
+		l.followRelay(message)
+		l.followTurns(message)
+		if l.listening {
+			line = prefix + withoutQuotes(message)
+		}
+	case l.listening:
+		line = strings.TrimSpace(panicPlace.FindString(line) + " " + withheld)
+	case discoveryOutage.MatchString(line):
+		l.status.RelayLost = true
+	}
+	l.keep(line)
 	if l.status != before {
 		l.report(l.status)
 	}
 }
 
-// discoveryOutage is buzz-acp's last word when the bridge went away between its connecting and its asking for groups.
-var discoveryOutage = regexp.MustCompile(`^Error: channel discovery error: .*(error sending request|HTTP (429|5\d\d))`)
-
-// readStderr takes buzz-acp's last words, and whatever the runtime prints.
-func (l *sidecarLog) readStderr(line string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	line = withoutSecrets(line, l.secrets)
-	if discoveryOutage.MatchString(line) {
-		l.status.RelayLost = true
-	}
-	l.keepFreeTextLocked(line)
-}
-
-// followRelayLocked and followTurnsLocked look only at how a message starts, since the rest may be someone else's words.
-func (l *sidecarLog) followRelayLocked(message string) {
+// followRelay and followTurns look only at how a message starts, since the rest may be someone else's words.
+func (l *sidecarLog) followRelay(message string) {
 	switch {
 	case startsWith(message, "presence set to online"):
 		l.status.Ready, l.listening = true, true
@@ -117,7 +101,7 @@ func (l *sidecarLog) followRelayLocked(message string) {
 	}
 }
 
-func (l *sidecarLog) followTurnsLocked(message string) {
+func (l *sidecarLog) followTurns(message string) {
 	switch {
 	case startsWith(message, "turn complete for"):
 		l.status.LastError = runtimes.Failure{}
@@ -137,16 +121,7 @@ func startsWith(message string, starts ...string) bool {
 	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(message, start) })
 }
 
-var panicPlace = regexp.MustCompile(`panicked at \S+`)
-
-func (l *sidecarLog) keepFreeTextLocked(line string) {
-	if l.listening {
-		line = strings.TrimSpace(panicPlace.FindString(line) + " " + withheld)
-	}
-	l.keepLocked(line)
-}
-
-func (l *sidecarLog) keepLocked(line string) {
+func (l *sidecarLog) keep(line string) {
 	line = strings.ToValidUTF8(line[:min(len(line), maxLineKept)], "")
 	if len(l.tail) > 0 && l.tail[len(l.tail)-1] == line {
 		return

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/proc"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 )
@@ -40,14 +41,13 @@ type Exit struct {
 // Run starts one sidecar and returns when it and all its descendants are gone. Ending ctx stops it.
 // Each change of Status is reported, one call at a time and never after Run has returned; report must not block.
 func Run(ctx context.Context, config Config, report func(Status)) Exit {
-	log := newLog(report, config.Key, config.APIKey)
+	log := &sidecarLog{report: report, secrets: []ident.Secret{config.Key, config.APIKey}}
 	spec, err := config.prepare()
 	if err == nil {
 		outwaitLookBack(ctx, config)
-		stdout, stderr := &lineWriter{each: log.readStdout}, &lineWriter{each: log.readStderr}
-		err = proc.Run(ctx, spec, proc.Streams{Stdout: stdout, Stderr: stderr})
-		stdout.flush()
-		stderr.flush()
+		output := &lineWriter{each: log.read}
+		err = proc.Run(ctx, spec, proc.Streams{Stdout: output, Stderr: output})
+		output.flush()
 	}
 
 	exit := Exit{Kind: Crashed}
