@@ -3,7 +3,6 @@ package relay
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/nbd-wtf/go-nostr"
 )
@@ -18,8 +17,7 @@ type authAttempt struct {
 // settle makes one round trip, so that a challenge sent on connect is answered before the first real request:
 // a relay filters its results silently until then.
 func (c *Conn) settle(ctx context.Context) error {
-	_, err := c.Query(ctx, nostr.Filter{IDs: []string{strings.Repeat("0", 64)}, Limit: 1})
-	if _, refused := errors.AsType[*Refusal](err); err != nil && !refused {
+	if err := c.Ping(ctx); err != nil {
 		return err
 	}
 	_ = c.AuthResult(ctx) // a refusal still leaves public groups

@@ -53,6 +53,9 @@ type Refusal struct{ Reason string }
 
 func (r *Refusal) Error() string { return "the relay refused: " + r.Reason }
 
+// IsRefusal tells a relay's "no" from a connection that failed.
+func IsRefusal(err error) bool { return errors.As(err, new(*Refusal)) }
+
 // Prefix is the machine-readable start of the reason. Unlike the rest, it cannot quote a message.
 func (r *Refusal) Prefix() string {
 	if prefix, _, found := strings.Cut(r.Reason, ":"); found && !strings.Contains(prefix, " ") {

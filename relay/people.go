@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ func (c *Conn) People(ctx context.Context, keys []ident.PubKey) (map[ident.PubKe
 		events, err := c.Query(ctx,
 			nostr.Filter{Kinds: []int{KindProfile}, Authors: Strings(chunk...)},
 			nostr.Filter{Kinds: []int{KindAgentRecord}, Tags: ByTag("d", chunk...)})
-		if _, refused := errors.AsType[*Refusal](err); err != nil && !refused {
+		if err != nil && !IsRefusal(err) {
 			return nil, err
 		}
 		profiles, recorded := map[ident.PubKey]*nostr.Event{}, map[ident.PubKey]bool{}

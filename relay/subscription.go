@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -50,6 +51,14 @@ func (c *Conn) Query(ctx context.Context, filters ...nostr.Filter) ([]*nostr.Eve
 	subscription, events, err := c.Subscribe(ctx, Listener{}, filters...)
 	subscription.Close()
 	return events, err
+}
+
+// Ping makes a request that finds nothing. A socket's own ping would also pass on a relay that has stopped working.
+func (c *Conn) Ping(ctx context.Context) error {
+	if _, err := c.Query(ctx, nostr.Filter{IDs: []string{strings.Repeat("0", 64)}, Limit: 1}); !IsRefusal(err) {
+		return err
+	}
+	return nil
 }
 
 func (c *Conn) keepGenuine(events []*nostr.Event) []*nostr.Event {

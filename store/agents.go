@@ -14,17 +14,24 @@ import (
 type Agent struct {
 	PubKey    ident.PubKey      `json:"pubkey"`
 	Stage     Stage             `json:"stage"`
+	Created   time.Time         `json:"created"`
 	Site      string            `json:"site"`
 	Owner     ident.PubKey      `json:"owner,omitempty"`
 	OwnerName string            `json:"owner_name,omitempty"`
 	Stopped   bool              `json:"stopped,omitempty"`
-	HasAPIKey bool              `json:"has_api_key,omitempty"`
+	APIKey    *Destination      `json:"api_key_for,omitempty"` // nil without one
 	Settings  map[string]string `json:"settings,omitempty"`
 	Blocked   []ident.PubKey    `json:"blocked,omitempty"`
 	// Quiet is here and not in the database, so that losing the database cannot get an exam's questions answered.
 	Quiet   Intervals `json:"quiet,omitempty"`
 	Website Website   `json:"website,omitzero"`
 	Groups  []Group   `json:"groups,omitempty"`
+}
+
+// Destination is whom an API key was entered for. An empty field takes the next value that is set.
+type Destination struct {
+	Provider string `json:"provider,omitempty"`
+	Host     string `json:"host,omitempty"`
 }
 
 // Stage is how far an agent has come.

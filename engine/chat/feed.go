@@ -1,0 +1,199 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nbd-wtf/go-nostr"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/supervisor"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/backoff"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+)
+
+// trustedFor is how long after a sync a subscription counts as live. More has passed only after a suspend or a stall.
+const trustedFor = relay.PollInterval * 3 / 2
+
+// feed brings one group's messages into the database, and its questions into the queue.
+type feed struct {
+	*Chat
+	address history.Address
+	id      history.GroupID
+	life    context.Context
+	steps   sync.WaitGroup
+	wake    supervisor.Signal
+	ready   atomic.Pointer[relay.Conn]
+	people  people
+	refused error // guarded by Chat.mu
+
+	interrupted atomic.Bool
+	inboxMu     sync.Mutex
+	inbox       []arrival
+
+	// Only the feed's goroutine uses these.
+	route         route
+	subscriptions []*relay.Subscription
+	synced, swept time.Time
+}
+
+// arrival is an event and, if it came live, when.
+type arrival struct {
+	*nostr.Event
+	live time.Time
+}
+
+// route is how a group is reached. A channel is also listened to on the bare host, since live events may not cross.
+type route struct{ main, also *relay.Conn }
+
+// conn is the connection on which the group is caught up, or nil.
+func (f *feed) conn() *relay.Conn {
+	if conn := f.ready.Load(); alive(conn) {
+		return conn
+	}
+	return nil
+}
+
+func alive(conn *relay.Conn) bool { return conn != nil && conn.Err() == nil }
+
+func (c *Chat) runFeed(ctx context.Context, address history.Address) error {
+	f := &feed{Chat: c, address: address, life: ctx, wake: supervisor.NewSignal()}
+	var unfinished []history.Question
+	err := c.save(func(tx *history.Tx) {
+		f.id, f.synced = tx.OpenGroup(c.key.Public, address)
+		f.people.load(tx.People(f.id))
+		unfinished = tx.Unfinished(f.id)
+		c.noteUsage(tx)
+	})
+	if err != nil {
+		return err
+	}
+	c.change(func() {
+		c.feeds[address] = f
+		c.enqueueLocked(f, unfinished)
+	})
+	f.follow(ctx)
+
+	// What is not here by now was asked after the stop, whatever the asker's clock says.
+	if f.conn() != nil && f.isLive(time.Now()) && len(f.takeInbox()) == 0 {
+		_ = c.db.Change(func(tx *history.Tx) { tx.MarkSynced(f.id, time.Now()) }) // the older mark is safe too
+	}
+	f.unsubscribe()
+	c.change(func() {
+		delete(c.feeds, address)
+		c.dropJobsLocked(f)
+		c.storage = nil // a last write fails if the group has been erased meanwhile
+	})
+	f.steps.Wait()
+	return nil
+}
+
+func (f *feed) isLive(at time.Time) bool { return at.Round(0).Sub(f.synced) < trustedFor }
+
+func (f *feed) follow(ctx context.Context) {
+	timer := time.NewTimer(f.Dialer.NextPoll())
+	defer timer.Stop()
+	due, retrying, failures := false, false, 0
+	for {
+		next := f.currentRoute()
+		var err error
+		switch {
+		case next.main == nil:
+			f.route = next
+			f.setReady(nil, nil)
+		case next != f.route || due:
+			if err = f.sync(ctx, next); err == nil {
+				retrying = false
+				timer.Reset(f.Dialer.NextPoll())
+			}
+		case retrying:
+		case f.interrupted.Load():
+			err = errors.New("the relay interrupted the subscription")
+		default:
+			err = f.ingest(ctx, f.takeInbox(), false)
+		}
+		if err != nil && ctx.Err() == nil {
+			failures, retrying = failures+1, true
+			f.failed(err)
+			timer.Reset(backoff.Delay(failures))
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-f.wake:
+			due = false
+		case <-timer.C:
+			if due = true; !retrying {
+				failures = 0
+			}
+		}
+	}
+}
+
+func (f *feed) failed(err error) {
+	f.log.Debug("a group is out of sync", "group", f.address.ID, "error", err)
+	f.swept = time.Time{}
+	refusal, refused := errors.AsType[*relay.Refusal](err)
+	if !refused {
+		f.setReady(nil, nil)
+		return
+	}
+	f.setReady(nil, refusal)
+	f.hooks.Unreadable(f.config.Load().group(f.address))
+	// An endpoint may connect and still not serve the group.
+	if f.route.also != nil {
+		f.route.main.Drop(refusal)
+	}
+}
+
+func (f *feed) setReady(conn *relay.Conn, refused error) {
+	if f.ready.Swap(conn) != conn || refused != nil {
+		f.change(func() { f.refused = refused })
+	}
+}
+
+func (f *feed) currentRoute() route {
+	group := f.config.Load().group(f.address)
+	if !alive(group.Conn) {
+		return route{}
+	}
+	if group.Parent == "" {
+		return route{main: group.Conn}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch endpoint, tried := f.endpoints[group.Relay.Community(group.Parent)]; {
+	case !tried:
+		return route{}
+	case alive(endpoint):
+		return route{main: endpoint, also: group.Conn}
+	default:
+		return route{main: group.Conn}
+	}
+}
+
+func (f *feed) listener() relay.Listener {
+	return relay.Listener{
+		Event: func(event *nostr.Event) {
+			f.inboxMu.Lock()
+			f.inbox = append(f.inbox, arrival{event, time.Now()})
+			f.inboxMu.Unlock()
+			f.wake.Ring()
+		},
+		Interrupted: func() {
+			f.interrupted.Store(true)
+			f.wake.Ring()
+		},
+	}
+}
+
+func (f *feed) takeInbox() []arrival {
+	f.inboxMu.Lock()
+	defer f.inboxMu.Unlock()
+	taken := f.inbox
+	f.inbox = nil
+	return taken
+}

@@ -1,0 +1,158 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/nbd-wtf/go-nostr"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/markup"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/prompt"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+)
+
+// conclude ends a waiting question without an answer, and reports whether that put a notice in the outbox.
+func (f *feed) conclude(tx *history.Tx, conn *relay.Conn, q history.Question, state history.State, reason history.Reason) bool {
+	if !tx.SetState(q.Seq, history.Waiting, state, reason) {
+		return false
+	}
+	f.log.Info("did not answer", "question", q.Seq, "state", state, "reason", reason)
+	tx.Unsend(q.Seq) // a notice of delay that has not gone out yet
+	return f.notify(tx, conn, q, reason)
+}
+
+// notify never writes to an agent: a foreign one would take the notice as a question.
+func (f *feed) notify(tx *history.Tx, conn *relay.Conn, q history.Question, reason history.Reason) bool {
+	outcome := outcomes()[reason]
+	if outcome.notice.IsZero() || q.ByAgent || (outcome.daily && !tx.Tell(f.key.Public, q.Author, reason, time.Now())) {
+		return false
+	}
+	tags := append(relay.ReplyTags(f.address.ID, q.Thread, q.ID), nostr.Tag{"p", string(q.Author)}, nostr.Tag{noticeTag, string(reason)})
+	f.enqueue(tx, q, history.Notice, f.key.Sign(relay.KindChat, replyDate(conn, q), outcome.notice.In(f.config.Load().Language), tags...))
+	return true
+}
+
+// replyDate keeps a reply below its question when the asker's clock is a little fast.
+func replyDate(conn *relay.Conn, q history.Question) time.Time {
+	return conn.Now().Add(min(max(time.Until(q.Dated), 0), relay.HoldBackAfter/2))
+}
+
+// signAnswer notifies the asker, and of the people whom the answer names only those in the thread.
+func (f *feed) signAnswer(conn *relay.Conn, q history.Question, thread []history.Message, answer string) []*nostr.Event {
+	var events []*nostr.Event
+	notified := []ident.PubKey{f.key.Public}
+	for i, part := range markup.Split(answer, conn.Info.ContentLimit) {
+		tags := relay.ReplyTags(f.address.ID, q.Thread, q.ID)
+		for _, key := range append([]ident.PubKey{q.Author}, prompt.Mentions(part)...) {
+			inThread := key == q.Author || slices.ContainsFunc(thread, func(m history.Message) bool { return m.Author == key })
+			if inThread && !slices.Contains(notified, key) {
+				notified = append(notified, key)
+				tags = append(tags, nostr.Tag{"p", string(key)})
+			}
+		}
+		// Readers sort by date, which has whole seconds.
+		date := replyDate(conn, q).Add(min(time.Duration(i)*time.Second, relay.HoldBackAfter/3))
+		events = append(events, f.key.Sign(relay.KindChat, date, part, tags...))
+	}
+	return events
+}
+
+func (f *feed) enqueue(tx *history.Tx, q history.Question, role history.Role, event *nostr.Event) {
+	tx.Enqueue(q.Seq, history.Message{
+		Group: f.id, ID: ident.EventID(event.ID), Author: f.key.Public, ByAgent: true, Role: role,
+		At: latest(time.Now(), q.At), Thread: q.Thread, Parent: q.ID, Content: event.Content,
+	}, event)
+}
+
+// deliver sends what a question has in the outbox, and returns the question as it then stands.
+func (f *feed) deliver(ctx context.Context, conn *relay.Conn, seq history.Seq) (q history.Question, err error) {
+	for {
+		var posts []history.Post
+		err = f.db.Change(func(tx *history.Tx) {
+			q, _ = tx.Question(seq)
+			posts = tx.Outbox(seq)
+		})
+		if err != nil || len(posts) == 0 {
+			return q, err
+		}
+		if time.Since(earliest(q.Dated, q.Asked)) > CatchUp {
+			err = f.giveUp(ctx, conn, q, posts[0], history.Skipped, tooOld)
+		} else {
+			err = f.send(ctx, conn, q, posts[0])
+		}
+		if err != nil {
+			return q, err
+		}
+	}
+}
+
+func (f *feed) send(ctx context.Context, conn *relay.Conn, q history.Question, post history.Post) error {
+	err := conn.Publish(ctx, post.Event)
+	refusal, refused := errors.AsType[*relay.Refusal](err)
+	switch {
+	case err == nil:
+		return f.save(func(tx *history.Tx) { tx.Delivered(post.Seq) })
+	case !refused:
+		return err
+	}
+	f.log.Warn("the relay refused a post", "question", q.Seq, "reason", refusal.Prefix())
+	switch {
+	case refusal.Deleted():
+		return f.save(func(tx *history.Tx) {
+			tx.Delivered(post.Seq)
+			tx.Delete(f.id, ident.EventID(post.Event.ID), "")
+		})
+	case refusal.NotAMember():
+		f.hooks.NotAMember(f.config.Load().group(f.address))
+		return err
+	case refusal.Passing():
+		return err
+	case conn.Now().Sub(post.Event.CreatedAt.Time()).Abs() > relay.HoldBackAfter:
+		// Many relays refuse an event that has waited out an outage.
+		return f.unlessArrived(ctx, conn, post, func(tx *history.Tx) {
+			tx.Resign(post.Seq, f.key.Sign(relay.KindChat, conn.Now(), post.Event.Content, post.Event.Tags...))
+		})
+	default:
+		return f.giveUp(ctx, conn, q, post, history.Failed, relayRefused)
+	}
+}
+
+// giveUp drops a post. If it was the answer, the question ends in the given way instead.
+func (f *feed) giveUp(ctx context.Context, conn *relay.Conn, q history.Question, post history.Post, state history.State, reason history.Reason) error {
+	return f.unlessArrived(ctx, conn, post, func(tx *history.Tx) {
+		tx.Unsend(q.Seq)
+		if tx.SetState(q.Seq, history.Answered, history.Waiting, "") {
+			tx.Record(f.key.Public, q.Seq, history.Usage{Answers: -1})
+			f.conclude(tx, conn, q, state, reason)
+			f.noteUsage(tx)
+		}
+	})
+}
+
+// unlessArrived asks the relay first, because an earlier attempt may have arrived without its OK.
+func (f *feed) unlessArrived(ctx context.Context, conn *relay.Conn, post history.Post, otherwise func(*history.Tx)) error {
+	found, err := conn.Query(ctx, nostr.Filter{IDs: []string{post.Event.ID}})
+	if err != nil {
+		return err
+	}
+	if len(found) > 0 {
+		return f.save(func(tx *history.Tx) { tx.Delivered(post.Seq) })
+	}
+	return f.save(otherwise)
+}
+
+// react shows the asker that the question has been seen. It is a courtesy, and is not retried.
+func (f *feed) react(conn *relay.Conn, q history.Question) {
+	first := false
+	if f.db.Change(func(tx *history.Tx) { first = tx.MarkReacted(q.Seq) }) != nil || !first {
+		return
+	}
+	ctx, stop := context.WithTimeout(f.life, 5*time.Second)
+	defer stop()
+	_ = conn.Publish(ctx, f.key.Sign(relay.KindReaction, conn.Now(), "👀",
+		nostr.Tag{"h", f.address.ID}, nostr.Tag{"e", string(q.ID)}, nostr.Tag{"p", string(q.Author)}))
+}

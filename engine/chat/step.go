@@ -1,0 +1,196 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/nbd-wtf/go-nostr"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/markup"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/prompt"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+)
+
+// step is one go at a question: a check against the rules, perhaps a turn, and then whatever is to be posted.
+type step struct {
+	*feed
+	config *Config
+	conn   *relay.Conn
+	seq    history.Seq
+	turn   bool // it may call the model
+	warn   bool // the asker should hear of the delay
+	began  time.Time
+
+	question       history.Question
+	thread, others []history.Message
+	charge         history.TurnID
+
+	reached bool              // the model was reached and the settings work
+	trouble *runtimes.Failure // what stops other turns as well
+	retry   bool              // only this question should rest
+	crowd   int               // a local server turned it away while this many of our turns ran there
+}
+
+// run reports whether the question still waits for a turn.
+func (s *step) run(ctx context.Context) (waiting bool, err error) {
+	if s.turn && s.config.Subscription {
+		select {
+		case s.subscriptionTurns <- struct{}{}:
+			defer func() { <-s.subscriptionTurns }()
+		case <-ctx.Done():
+			return true, ctx.Err()
+		}
+	}
+	if err := s.save(s.begin); err != nil {
+		return true, err
+	}
+	if s.charge != 0 {
+		if err := s.takeTurn(ctx); err != nil {
+			return true, err
+		}
+	}
+	if ctx.Err() != nil {
+		return true, ctx.Err()
+	}
+	q, err := s.deliver(ctx, s.conn, s.seq)
+	return q.State == history.Waiting, err
+}
+
+func (s *step) begin(tx *history.Tx) {
+	q, _ := tx.Question(s.seq)
+	if s.question = q; q.State != history.Waiting {
+		return
+	}
+	state, reason := s.config.judge(q)
+	if state == history.Waiting && s.turn {
+		state, reason = s.judgeBudget(tx)
+	}
+	switch {
+	case state != history.Waiting:
+		s.conclude(tx, s.conn, q, state, reason)
+	case s.turn:
+		s.charge = tx.Charge(s.key.Public, q.Author, time.Now())
+		s.thread, s.others = tx.Context(q.Message, s.key.Public, s.config.Settings.Int(settings.ContextSize))
+	case s.warn && q.Reason != delayed:
+		tx.SetState(q.Seq, history.Waiting, history.Waiting, delayed)
+		s.notify(tx, s.conn, q, delayed)
+	}
+}
+
+func (s *step) judgeBudget(tx *history.Tx) (history.State, history.Reason) {
+	limits, now := s.config.Settings, time.Now()
+	year, month, day := now.Date()
+	spent := func(since time.Time, limit settings.Key) bool {
+		return tx.TurnsSince(s.key.Public, s.question.Author, since) >= limits.Int(limit)
+	}
+	switch {
+	case s.noteUsage(tx).Turns >= limits.Int(settings.AnswersPerDay):
+		return history.Refused, agentBudget
+	case s.question.Author == s.config.Owner:
+	case spent(now.Add(-time.Hour), settings.AnswersPerAskerHour),
+		spent(time.Date(year, month, day, 0, 0, 0, 0, now.Location()), settings.AnswersPerAskerDay):
+		return history.Refused, askerBudget
+	}
+	return history.Waiting, ""
+}
+
+func (s *step) takeTurn(ctx context.Context) error {
+	fromBlocked := func(m history.Message) bool { return s.config.isBlocked(m.Author) }
+	s.thread = slices.DeleteFunc(s.thread, fromBlocked)
+	text, labels, fits := prompt.Build(prompt.Turn{
+		Agent: s.key.Public, AgentName: s.config.Name, Question: s.question.Message,
+		Thread: s.thread, Others: slices.DeleteFunc(s.others, fromBlocked), People: s.people.all(),
+	})
+	var answer runtimes.Answer
+	var posts []*nostr.Event
+	var err error = &runtimes.Failure{Kind: runtimes.Rejected, Detail: "the question is over the limit"}
+	if fits {
+		answer, err = s.ask(ctx, text)
+	}
+	if err == nil {
+		if reply := markup.Tidy(labels.Restore(answer.Text)); reply != "" {
+			posts = s.signAnswer(s.conn, s.question, s.thread, reply)
+		} else {
+			err = &runtimes.Failure{Kind: runtimes.Incomplete, Detail: "empty"}
+		}
+	}
+	return s.save(func(tx *history.Tx) {
+		usage := history.Usage{Input: answer.Usage.Input, Output: answer.Usage.Output}
+		switch {
+		case err == nil:
+			s.reached = true
+			if tx.SetState(s.seq, history.Waiting, history.Answered, "") {
+				usage.Answers = 1
+				tx.Unsend(s.seq)
+				for _, post := range posts {
+					s.enqueue(tx, s.question, history.Talk, post)
+				}
+			}
+		case ctx.Err() == nil:
+			s.fail(tx, err)
+		}
+		tx.Record(s.key.Public, s.seq, usage)
+		s.noteUsage(tx)
+	})
+}
+
+func (s *step) ask(ctx context.Context, text string) (runtimes.Answer, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	began := time.Now()
+	place := s.lines.enter(s.config.LocalServer, s.config.Settings.Duration(settings.TurnTimeout), func() { stop(errTooSlow) })
+	answer, err := s.config.Runtime.Answer(ctx, runtimes.Request{
+		System: prompt.System(s.config.Name, s.config.Instructions), Prompt: text, OnOutput: place.output,
+	})
+	crowd := place.leave()
+	failure, _ := errors.AsType[*runtimes.Failure](err)
+	switch {
+	case err == nil:
+		s.log.Info("answered", "question", s.seq, "ms", time.Since(began).Milliseconds(),
+			"input", answer.Usage.Input, "output", answer.Usage.Output)
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case failure != nil && (failure.Kind == runtimes.Limited || failure.Kind == runtimes.ServerError):
+		s.crowd = crowd
+	}
+	return answer, err
+}
+
+var errTooSlow = errors.New("the turn reached its deadline")
+
+// fail decides between holding all turns, trying this one again, and a notice.
+func (s *step) fail(tx *history.Tx, err error) {
+	s.log.Warn("a turn failed", "question", s.seq, "error", err)
+	failure, known := errors.AsType[*runtimes.Failure](err)
+	reason, attempts := modelFailed, 4
+	switch {
+	case errors.Is(err, errTooSlow):
+		// An adapter that stalls is replaced, and the new one gets the question once more.
+		if reason, attempts = tooSlow, 1; s.config.Subscription {
+			attempts = 2
+		}
+	case s.crowd > 0 && failure.RetryAt.IsZero():
+		// The server is busy with our own turns. The narrowed queue brings this one back when it has room.
+		tx.Refund(s.charge)
+		s.retry = true
+		return
+	case !known || failure.Kind == runtimes.ServerError:
+	case failure.Kind == runtimes.Incomplete:
+		reason, attempts, s.reached = incomplete, 2, true
+	case failure.Kind == runtimes.Rejected:
+		reason, attempts, s.reached = rejected, 1, true
+	default:
+		tx.Refund(s.charge)
+		s.trouble = failure
+		return
+	}
+	tx.CountFailure(s.seq)
+	if s.retry = s.question.Attempts+1 < attempts; !s.retry {
+		s.conclude(tx, s.conn, s.question, history.Failed, reason)
+	}
+}

@@ -1,0 +1,105 @@
+package prompt
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/markup"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+)
+
+const attachmentMark = "[attachment, not readable]"
+
+var (
+	// Every NIP-19 form but "note" holds a key.
+	reference = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:nostr:|@)?(?:n(?:pub|sec)1[a-z0-9]{58}|n(?:profile|event|addr|cryptsec)1[a-z0-9]{20,})|[0-9a-f]{64}`)
+	})
+	label = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i:@person ?|\b(?-i:Person))([0-9]{1,4})\b`) })
+)
+
+// Labels stand for people within one turn.
+type Labels struct {
+	turn  Turn
+	keys  []ident.PubKey // @Person1 is the first
+	names []name
+}
+
+func newLabels(turn Turn) *Labels { return &Labels{turn: turn, names: namesOf(turn)} }
+
+func (l *Labels) of(key ident.PubKey) string {
+	if key == l.turn.Agent {
+		return "@" + l.turn.AgentName
+	}
+	if !slices.Contains(l.keys, key) {
+		l.keys = append(l.keys, key)
+	}
+	return "@Person" + strconv.Itoa(slices.Index(l.keys, key)+1)
+}
+
+// content is a message's text without names, keys and attachments.
+func (l *Labels) content(m history.Message) string {
+	text := m.Content
+	for address := range strings.FieldsSeq(m.Attachments) {
+		if strings.Contains(text, address) {
+			text = strings.ReplaceAll(text, address, attachmentMark)
+		} else {
+			text += " " + attachmentMark
+		}
+	}
+	return strings.TrimSpace(replaceReferences(l.replaceNames(text), l.replaceReference))
+}
+
+// replaceReferences runs the slow pattern only on words that are long enough for it.
+func replaceReferences(text string, replace func(string) string) string {
+	var out strings.Builder
+	for word := range strings.SplitAfterSeq(text, " ") {
+		if len(word) > 24 {
+			word = reference().ReplaceAllStringFunc(word, replace)
+		}
+		out.WriteString(word)
+	}
+	return out.String()
+}
+
+func (l *Labels) replaceReference(text string) string {
+	key, err := ident.ParsePubKey(text)
+	if err != nil {
+		return "[Nostr reference]"
+	}
+	// 64 hex digits that are nobody's key may be a hash in a question.
+	if _, known := l.turn.People[key]; !known && key != l.turn.Agent && strings.HasSuffix(strings.ToLower(text), string(key)) {
+		return text
+	}
+	return l.of(key)
+}
+
+// Mentions lists the people whom a text names with an npub or nprofile.
+func Mentions(text string) []ident.PubKey {
+	var keys []ident.PubKey
+	replaceReferences(text, func(match string) string {
+		key, err := ident.ParsePubKey(match)
+		if err == nil && !strings.HasSuffix(strings.ToLower(match), string(key)) && !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+		return match
+	})
+	return keys
+}
+
+// Restore turns the labels in an answer back into mentions.
+func (l *Labels) Restore(answer string) string {
+	return markup.OutsideCode(answer, func(prose string) string {
+		return label().ReplaceAllStringFunc(prose, func(match string) string {
+			number, _ := strconv.Atoi(label().FindStringSubmatch(match)[1])
+			if number < 1 || number > len(l.keys) {
+				return match
+			}
+			return "nostr:" + l.keys[number-1].Npub()
+		})
+	})
+}

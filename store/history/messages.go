@@ -1,0 +1,119 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+)
+
+// Seq numbers messages in the order in which they were stored. A question has its message's number.
+type Seq int64
+
+// Role is what a message is to the conversation.
+type Role string
+
+// The roles. Only Talk goes into prompts.
+const (
+	Talk    Role = "talk"
+	Notice  Role = "notice"
+	Command Role = "command"
+	Deleted Role = "deleted" // an empty row, so that the message is not fetched as new
+)
+
+// Message is a chat message.
+type Message struct {
+	Seq         Seq
+	Group       GroupID
+	ID          ident.EventID
+	Author      ident.PubKey
+	ByAgent     bool
+	Role        Role
+	At          time.Time
+	Thread      ident.EventID // its own id for a top-level message
+	Parent      ident.EventID
+	Content     string
+	Attachments string // their URLs, separated by spaces
+}
+
+const messageColumns = "m.seq, m.grp, m.id, m.author, m.by_agent, m.role, m.at, m.thread, m.parent, m.content, m.attachments"
+
+func (m *Message) targets() args {
+	return args{&m.Seq, &m.Group, &m.ID, &m.Author, &m.ByAgent, &m.Role, (*millis)(&m.At), &m.Thread, &m.Parent, &m.Content, &m.Attachments}
+}
+
+func (tx *Tx) messages(condition string, values ...any) []Message {
+	var all []Message
+	var m Message
+	tx.each("SELECT "+messageColumns+" FROM messages m "+condition, values, func() { all = append(all, m) }, m.targets()...)
+	return all
+}
+
+func (tx *Tx) message(condition string, values ...any) (Message, bool) {
+	if found := tx.messages(condition, values...); len(found) > 0 {
+		return found[0], true
+	}
+	return Message{}, false
+}
+
+// Message finds a message by its id.
+func (tx *Tx) Message(group GroupID, id ident.EventID) (Message, bool) {
+	return tx.message("WHERE grp = ? AND id = ?", group, id)
+}
+
+// Has reports whether a message is stored.
+func (tx *Tx) Has(group GroupID, id ident.EventID) bool {
+	return tx.scan("SELECT 1 FROM messages WHERE grp = ? AND id = ?", args{group, id}, new(int))
+}
+
+// Add stores a message and sets its Seq, unless it is stored already. One that has been deleted is stored empty.
+func (tx *Tx) Add(m *Message) (added bool) {
+	if tx.scan("SELECT 1 FROM deletions WHERE grp = ? AND id = ? AND author IN ('', ?) LIMIT 1", args{m.Group, m.ID, m.Author}, new(int)) {
+		m.Role, m.Content, m.Attachments = Deleted, "", ""
+	}
+	changed, seq := tx.exec(`INSERT OR IGNORE INTO messages (grp, id, author, by_agent, role, at, thread, parent, content, attachments)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		m.Group, m.ID, m.Author, m.ByAgent, m.Role, millis(m.At), m.Thread, m.Parent, m.Content, m.Attachments)
+	m.Seq = Seq(seq)
+	return changed > 0
+}
+
+// Delete erases a message's text, now or when it arrives. An empty author is a moderator, who may delete any.
+// It returns the message's number if one was erased now.
+func (tx *Tx) Delete(group GroupID, id ident.EventID, author ident.PubKey) (seq Seq, erased bool) {
+	tx.exec("INSERT OR IGNORE INTO deletions VALUES (?, ?, ?, ?)", group, id, author, millis(time.Now()))
+	erased = tx.scan(`UPDATE messages SET role = 'deleted', content = '', attachments = ''
+		WHERE grp = ? AND id = ? AND ? IN ('', author) AND role != 'deleted' RETURNING seq`, args{group, id, author}, &seq)
+	tx.erased = tx.erased || erased
+	return seq, erased
+}
+
+// Previous is the message before m in its thread.
+func (tx *Tx) Previous(m Message) (Message, bool) {
+	return tx.message("WHERE grp = ? AND thread = ? AND seq < ? AND role != 'deleted' ORDER BY seq DESC LIMIT 1", m.Group, m.Thread, m.Seq)
+}
+
+// threadDepth bounds how much of a thread is read for one prompt.
+const threadDepth = 200
+
+// Context is what a prompt may hold, oldest first: the question's thread, and the group's other recent messages.
+// Of what came after the question it has only the agent's answers in that thread.
+// (A bare "LIMIT ?" would make SQLite plan the statement again at each use.)
+func (tx *Tx) Context(q Message, agent ident.PubKey, recent int) (thread, others []Message) {
+	var rotated time.Time
+	tx.scan("SELECT rotated FROM groups WHERE id = ?", args{q.Group}, (*millis)(&rotated))
+	thread = tx.messages(`WHERE grp = ? AND thread = ? AND role = 'talk' AND (seq < ? OR author = ?)
+		ORDER BY seq DESC LIMIT +?`, q.Group, q.Thread, q.Seq, agent, threadDepth)
+	if len(thread) == threadDepth && thread[threadDepth-1].ID != q.Thread {
+		thread = append(thread, tx.messages("WHERE grp = ? AND id = ? AND role = 'talk'", q.Group, q.Thread)...)
+	}
+	others = tx.messages("WHERE grp = ? AND seq < ? AND role = 'talk' AND thread != ? ORDER BY seq DESC LIMIT +?", q.Group, q.Seq, q.Thread, recent)
+	return oldestFirst(thread, rotated), oldestFirst(others, rotated)
+}
+
+func oldestFirst(messages []Message, after time.Time) []Message {
+	messages = slices.DeleteFunc(messages, func(m Message) bool { return !m.At.After(after) })
+	slices.SortFunc(messages, func(a, b Message) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Seq, b.Seq)) })
+	return messages
+}

@@ -1,0 +1,100 @@
+package history
+
+import (
+	"time"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+)
+
+// State is where a question stands. Every state but Waiting is final.
+type State string
+
+// The states of a question.
+const (
+	Waiting   State = "waiting"
+	Answered  State = "answered"
+	Failed    State = "failed"
+	Declined  State = "declined"
+	Refused   State = "refused"
+	Withdrawn State = "withdrawn"
+	Skipped   State = "skipped"
+)
+
+// Reason says why a question got no answer.
+type Reason string
+
+// Question is a message that is for the agent.
+type Question struct {
+	Message
+	State    State
+	Reason   Reason
+	Asked    time.Time // when it reached the group, as well as that is known
+	Dated    time.Time // by the asker's clock
+	Attempts int       // turns that failed
+	Reacted  bool
+}
+
+const questionColumns = messageColumns + ", q.state, q.reason, q.asked, q.dated, q.attempts, q.reacted"
+
+func (q *Question) targets() args {
+	return append(q.Message.targets(), &q.State, &q.Reason, (*millis)(&q.Asked), (*millis)(&q.Dated), &q.Attempts, &q.Reacted)
+}
+
+func (tx *Tx) questions(condition string, values ...any) []Question {
+	var all []Question
+	var q Question
+	tx.each("SELECT "+questionColumns+" FROM questions q JOIN messages m USING (seq) "+condition, values,
+		func() { all = append(all, q) }, q.targets()...)
+	return all
+}
+
+// AddQuestion makes a stored message a question.
+func (tx *Tx) AddQuestion(q Question) {
+	tx.exec("INSERT INTO questions (seq, grp, state, reason, asked, dated) VALUES (?, ?, ?, ?, ?, ?)",
+		q.Seq, q.Group, q.State, q.Reason, millis(q.Asked), millis(q.Dated))
+}
+
+// Question finds a question by its number.
+func (tx *Tx) Question(seq Seq) (Question, bool) {
+	if found := tx.questions("WHERE q.seq = ?", seq); len(found) > 0 {
+		return found[0], true
+	}
+	return Question{}, false
+}
+
+// Unfinished are a group's questions that wait for a turn or have a post in the outbox, oldest first.
+func (tx *Tx) Unfinished(group GroupID) []Question {
+	return tx.questions(`WHERE q.seq IN (SELECT seq FROM questions WHERE grp = ?1 AND state = 'waiting'
+		UNION SELECT question FROM outbox) AND +q.grp = ?1 ORDER BY q.seq`, group)
+}
+
+// CountWaiting is how many of an agent's questions wait for a turn.
+func (tx *Tx) CountWaiting(agent ident.PubKey) (count int) {
+	tx.scan("SELECT count(*) FROM groups g JOIN questions q ON q.grp = g.id AND q.state = 'waiting' WHERE g.agent = ?", args{agent}, &count)
+	return count
+}
+
+// SetState moves a question from one state to another, and reports whether it was in the first.
+func (tx *Tx) SetState(seq Seq, from, to State, reason Reason) bool {
+	changed, _ := tx.exec("UPDATE questions SET state = ?, reason = ?, took = max(0, ? - asked) WHERE seq = ? AND state = ?",
+		to, reason, millis(time.Now()), seq, from)
+	return changed > 0
+}
+
+// CountFailure notes a failed turn.
+func (tx *Tx) CountFailure(seq Seq) {
+	tx.exec("UPDATE questions SET attempts = attempts + 1 WHERE seq = ?", seq)
+}
+
+// MarkReacted reports whether this is the question's first reaction.
+func (tx *Tx) MarkReacted(seq Seq) bool {
+	changed, _ := tx.exec("UPDATE questions SET reacted = 1 WHERE seq = ? AND NOT reacted AND state = 'waiting'", seq)
+	return changed > 0
+}
+
+// Tell notes a notice that a person gets once a day, and reports whether it is due.
+func (tx *Tx) Tell(agent, person ident.PubKey, reason Reason, now time.Time) bool {
+	changed, _ := tx.exec("INSERT INTO told VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = excluded.at WHERE at <= ?",
+		agent, person, reason, millis(now), millis(now.Add(-24*time.Hour)))
+	return changed > 0
+}

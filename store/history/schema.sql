@@ -1,0 +1,99 @@
+-- Times are Unix milliseconds on this computer's clock.
+
+-- Each agent has its own copy of a group, so it never sees what it could not read itself.
+CREATE TABLE groups (
+  id      INTEGER PRIMARY KEY AUTOINCREMENT,
+  agent   TEXT NOT NULL,
+  host    TEXT NOT NULL,
+  name    TEXT NOT NULL, -- the group's id on its relay
+  synced  INTEGER NOT NULL DEFAULT 0, -- everything sent before this is stored
+  rotated INTEGER NOT NULL DEFAULT 0, -- nothing up to this goes into a prompt
+  UNIQUE (host, name, agent)
+);
+
+CREATE TABLE messages (
+  seq         INTEGER PRIMARY KEY AUTOINCREMENT,
+  grp         INTEGER NOT NULL REFERENCES groups ON DELETE CASCADE,
+  id          TEXT NOT NULL,
+  author      TEXT NOT NULL,
+  by_agent    INTEGER NOT NULL,
+  role        TEXT NOT NULL,
+  at          INTEGER NOT NULL,
+  thread      TEXT NOT NULL,
+  parent      TEXT NOT NULL,
+  content     TEXT NOT NULL,
+  attachments TEXT NOT NULL,
+  UNIQUE (grp, id)
+);
+CREATE INDEX messages_by_group ON messages (grp);
+CREATE INDEX messages_by_thread ON messages (grp, thread);
+CREATE INDEX messages_by_age ON messages (at);
+
+CREATE TABLE questions (
+  seq      INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+  grp      INTEGER NOT NULL,
+  state    TEXT NOT NULL,
+  reason   TEXT NOT NULL,
+  asked    INTEGER NOT NULL,
+  dated    INTEGER NOT NULL, -- by the asker's clock
+  attempts INTEGER NOT NULL DEFAULT 0,
+  reacted  INTEGER NOT NULL DEFAULT 0,
+  took     INTEGER NOT NULL DEFAULT 0,
+  input    INTEGER NOT NULL DEFAULT 0,
+  output   INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX questions_by_group ON questions (grp);
+CREATE INDEX questions_waiting ON questions (grp) WHERE state = 'waiting';
+
+-- A signed post stays here until the relay has it.
+CREATE TABLE outbox (
+  seq      INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+  question INTEGER NOT NULL REFERENCES questions ON DELETE CASCADE,
+  event    TEXT NOT NULL
+);
+CREATE INDEX outbox_by_question ON outbox (question);
+
+-- A deletion may arrive before its message. The author is empty for a moderator's.
+CREATE TABLE deletions (
+  grp    INTEGER NOT NULL REFERENCES groups ON DELETE CASCADE,
+  id     TEXT NOT NULL,
+  author TEXT NOT NULL,
+  at     INTEGER NOT NULL,
+  PRIMARY KEY (grp, id, author)
+) WITHOUT ROWID;
+
+CREATE TABLE people (
+  grp      INTEGER NOT NULL REFERENCES groups ON DELETE CASCADE,
+  key      TEXT NOT NULL,
+  name     TEXT NOT NULL,
+  is_agent INTEGER NOT NULL,
+  PRIMARY KEY (grp, key)
+) WITHOUT ROWID;
+
+-- Budgets are kept apart from messages: deleting a question does not give its turn back.
+CREATE TABLE turns (
+  id    INTEGER PRIMARY KEY,
+  agent TEXT NOT NULL,
+  asker TEXT NOT NULL,
+  at    INTEGER NOT NULL
+);
+CREATE INDEX turns_by_asker ON turns (agent, asker, at);
+
+CREATE TABLE days (
+  agent   TEXT NOT NULL,
+  day     TEXT NOT NULL, -- the local date
+  turns   INTEGER NOT NULL,
+  answers INTEGER NOT NULL,
+  input   INTEGER NOT NULL,
+  output  INTEGER NOT NULL,
+  PRIMARY KEY (agent, day)
+) WITHOUT ROWID;
+
+-- When someone last got a notice that is given once a day.
+CREATE TABLE told (
+  agent  TEXT NOT NULL,
+  person TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  at     INTEGER NOT NULL,
+  PRIMARY KEY (agent, person, reason)
+) WITHOUT ROWID;

@@ -1,0 +1,57 @@
+package history
+
+import (
+	"time"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+)
+
+// Usage sums up work.
+type Usage struct {
+	Turns, Answers int
+	Input, Output  int64 // tokens
+}
+
+// TurnID names a turn that has been charged.
+type TurnID int64
+
+// Day is an agent's usage on the local day of t.
+func (tx *Tx) Day(agent ident.PubKey, t time.Time) (u Usage) {
+	tx.scan("SELECT turns, answers, input, output FROM days WHERE agent = ? AND day = ?",
+		args{agent, t.Format(time.DateOnly)}, &u.Turns, &u.Answers, &u.Input, &u.Output)
+	return u
+}
+
+func (tx *Tx) addToDay(agent ident.PubKey, t time.Time, u Usage) {
+	tx.exec(`INSERT INTO days VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET turns = turns + excluded.turns,
+		answers = answers + excluded.answers, input = input + excluded.input, output = output + excluded.output`,
+		agent, t.Format(time.DateOnly), u.Turns, u.Answers, u.Input, u.Output)
+}
+
+// TurnsSince counts the turns that an agent has begun for one asker.
+func (tx *Tx) TurnsSince(agent, asker ident.PubKey, since time.Time) (count int) {
+	tx.scan("SELECT count(*) FROM turns WHERE agent = ? AND asker = ? AND at >= ?", args{agent, asker, millis(since)}, &count)
+	return count
+}
+
+// Charge counts a turn before it begins, so that a crash cannot make it free.
+func (tx *Tx) Charge(agent, asker ident.PubKey, at time.Time) TurnID {
+	_, id := tx.exec("INSERT INTO turns (agent, asker, at) VALUES (?, ?, ?)", agent, asker, millis(at))
+	tx.addToDay(agent, at, Usage{Turns: 1})
+	return TurnID(id)
+}
+
+// Refund takes back a turn that no model worked on.
+func (tx *Tx) Refund(turn TurnID) {
+	var agent ident.PubKey
+	var at time.Time
+	if tx.scan("DELETE FROM turns WHERE id = ? RETURNING agent, at", args{turn}, &agent, (*millis)(&at)) {
+		tx.addToDay(agent, at, Usage{Turns: -1})
+	}
+}
+
+// Record adds a turn's result to its question and to today.
+func (tx *Tx) Record(agent ident.PubKey, question Seq, u Usage) {
+	tx.exec("UPDATE questions SET input = input + ?, output = output + ? WHERE seq = ?", u.Input, u.Output, question)
+	tx.addToDay(agent, time.Now(), u)
+}
