@@ -15,8 +15,8 @@ esac
 source "$(dirname "$0")/setup.sh"
 
 linter_version=2.15.0
-interop_packages=(dbus-daemon gnome-keyring chromium xvfb xauth xdotool openbox wmctrl imagemagick zbar-tools
-  libgl1-mesa-dri iproute2)
+interop_packages=(gnome-keyring chromium xvfb xauth xdotool openbox wmctrl imagemagick zbar-tools
+  libgl1-mesa-dri iproute2 xclip dbus fonts-dejavu-core xdg-utils)
 
 step() { echo "== $*" >&2; }
 
