@@ -13,6 +13,7 @@ import (
 	"github.com/nbd-wtf/go-nostr/nip11"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 )
 
 const (
@@ -29,6 +30,11 @@ type Info struct {
 	ContentLimit int           // bytes in a message
 	Skew         time.Duration // how far this computer's clock is ahead of the relay's
 	pageFloor    int           // a page with fewer events is the last
+}
+
+// NoKey says why a relay whose Info has no Key is of no use for groups.
+func NoKey() error {
+	return lang.T("The relay does not name its key, so its groups cannot be trusted.")
 }
 
 // fetchInfo falls back to defaults, because pairing works on a relay without the document.

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -101,5 +102,15 @@ func (l *Labels) Restore(answer string) string {
 			}
 			return "nostr:" + l.keys[number-1].Npub()
 		})
+	})
+}
+
+// ShowNames writes each mention as @name, for the owner to read.
+func ShowNames(text string, nameOf func(ident.PubKey) string) string {
+	return replaceReferences(text, func(match string) string {
+		if keys := Mentions(match); len(keys) > 0 {
+			return "@" + cmp.Or(nameOf(keys[0]), keys[0].Short())
+		}
+		return match
 	})
 }

@@ -13,7 +13,6 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/site"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/supervisor"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/backoff"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store"
 )
@@ -78,7 +77,7 @@ func (t *Tracker) Run(ctx context.Context, address relay.URL) {
 		Down: func(err error) { t.hooks.Report(Report{Err: err}) },
 		Serve: func(ctx context.Context, conn *relay.Conn) error {
 			if conn.Info.Key == "" {
-				return lang.T("The relay does not name its key, so its groups cannot be trusted.")
+				return relay.NoKey()
 			}
 			v := &visit{Tracker: t, conn: conn}
 			defer v.leave(ctx)

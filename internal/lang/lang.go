@@ -33,11 +33,14 @@ func T(phrase string, args ...any) Text { return Text{phrase: phrase, args: args
 func (l Language) T(phrase string, args ...any) string { return Text{phrase, args}.In(l) }
 
 // Explain words an error for the user: the Text that it wraps, or else its own message.
-func (l Language) Explain(err error) string {
+func (l Language) Explain(err error) string { return Cause(err).In(l) }
+
+// Cause is the Text that an error wraps, or else its own message as one.
+func Cause(err error) Text {
 	if text, ok := errors.AsType[Text](err); ok {
-		return text.In(l)
+		return text
 	}
-	return err.Error()
+	return Text{"%s", []any{err.Error()}}
 }
 
 // In words the text in a language.

@@ -13,12 +13,11 @@ import (
 // Exchange is a question with what became of it.
 type Exchange struct {
 	Question
-	Address   Address
-	AskerName string
-	Took      time.Duration
-	Usage     Usage
-	Answer    []Message // its parts
-	Posting   bool      // something is still in the outbox
+	Address Address
+	Took    time.Duration
+	Usage   Usage
+	Answer  []Message // its parts
+	Posting bool      // something is still in the outbox
 }
 
 // Selection picks an agent's exchanges.
@@ -63,7 +62,7 @@ func (tx *Tx) Exchanges(s Selection) []Exchange {
 
 func (tx *Tx) exchangesIn(group GroupID, address Address, s Selection, after Seq) []Exchange {
 	const name = "coalesce((SELECT name FROM people WHERE grp = m.grp AND key = m.author), '')"
-	query := "SELECT " + questionColumns + ", q.took, q.input, q.output, " + name +
+	query := "SELECT " + questionColumns + ", q.took, q.input, q.output" +
 		" FROM questions q JOIN messages m USING (seq) WHERE q.grp = ? AND q.seq > ? AND q.seq < ?"
 	values := args{group, after, cmp.Or(s.Before, math.MaxInt64)}
 	for word := range strings.FieldsSeq(s.Search) {
@@ -78,7 +77,7 @@ func (tx *Tx) exchangesIn(group GroupID, address Address, s Selection, after Seq
 	tx.each(query+" ORDER BY q.seq DESC LIMIT ?", append(values, s.Limit), func() {
 		e.Took = time.Duration(took) * time.Millisecond
 		found = append(found, e)
-	}, append(e.targets(), &took, &e.Usage.Input, &e.Usage.Output, &e.AskerName)...)
+	}, append(e.targets(), &took, &e.Usage.Input, &e.Usage.Output)...)
 	return found
 }
 

@@ -1,0 +1,207 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nbd-wtf/go-nostr"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/chat"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/prompt"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/site"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+)
+
+// retractTime is how long Edufeed's relay lets an author delete a group message.
+const retractTime = 2 * time.Hour
+
+// Outcome is where a question stands.
+type Outcome = history.State
+
+// The outcomes.
+const (
+	OutcomeWaiting   = history.Waiting
+	OutcomeAnswered  = history.Answered
+	OutcomeFailed    = history.Failed
+	OutcomeDeclined  = history.Declined
+	OutcomeRefused   = history.Refused
+	OutcomeWithdrawn = history.Withdrawn
+	OutcomeSkipped   = history.Skipped
+)
+
+// ActivityQuery picks a page of an agent's exchanges.
+type ActivityQuery struct {
+	Agent  ident.PubKey
+	Group  Group // zero for all
+	Search string
+	Before int64 // an Exchange.Seq; 0 for the newest
+	Limit  int
+}
+
+// Exchange is a question and what became of it.
+type Exchange struct {
+	Seq              int64
+	Asked            time.Time
+	Asker            Person
+	Group            Group
+	Question, Answer string
+	Outcome          Outcome
+	Why              lang.Text
+	Took             time.Duration
+	Tokens           runtimes.Usage
+	Link             string // to the question on the website
+	CanRetract       bool
+	Retracted        bool // the answer was deleted, by the owner or a moderator
+}
+
+// read runs fn with a copy of the agent's record.
+func (e *Engine) read(key ident.PubKey, fn func(*history.Tx, store.Agent)) (err error) {
+	var record store.Agent
+	e.locked(func() {
+		var a *agent
+		if a, err = e.agentLocked(key); err == nil {
+			record = a.Agent
+		}
+	})
+	db, dbErr := e.database()
+	if err = errors.Join(err, dbErr); err != nil {
+		return err
+	}
+	return db.Read(func(tx *history.Tx) { fn(tx, record) })
+}
+
+// Activity lists exchanges, newest first.
+func (e *Engine) Activity(_ context.Context, q ActivityQuery) (exchanges []Exchange, err error) {
+	selection := history.Selection{Agent: q.Agent, Search: relay.OneLine(q.Search), Before: history.Seq(q.Before), Limit: cmp.Or(q.Limit, 100)}
+	if q.Group.ID != "" {
+		selection.Group = addressOf(store.Group{Relay: q.Group.Relay, ID: q.Group.ID})
+	}
+	err = e.read(q.Agent, func(tx *history.Tx, record store.Agent) {
+		people := map[history.GroupID]map[ident.PubKey]history.Person{}
+		for _, found := range tx.Exchanges(selection) {
+			if people[found.Group] == nil {
+				people[found.Group] = tx.People(found.Group)
+			}
+			exchanges = append(exchanges, exchangeOf(found, record, people[found.Group]))
+		}
+	})
+	return exchanges, err
+}
+
+func groupAt(record store.Agent, address history.Address) store.Group {
+	if i := slices.IndexFunc(record.Groups, func(g store.Group) bool { return addressOf(g) == address }); i >= 0 {
+		return record.Groups[i]
+	}
+	return store.Group{Relay: "wss://" + address.Host, ID: address.ID}
+}
+
+func exchangeOf(found history.Exchange, record store.Agent, people map[ident.PubKey]history.Person) Exchange {
+	group := groupAt(record, found.Address)
+	agentName := site.Records{Owner: record.Owner, Agent: record.PubKey, Website: record.Website}.Definition().Name
+	readable := func(text string) string {
+		return prompt.ShowNames(text, func(key ident.PubKey) string {
+			if key == record.PubKey {
+				return agentName
+			}
+			return people[key].Name
+		})
+	}
+	exchange := Exchange{
+		Seq: int64(found.Seq), Asked: found.At, Asker: Person{found.Author, people[found.Author].Name}, Group: groupOf(group),
+		Question: readable(found.Content), Outcome: found.State, Why: chat.Why(found.Reason),
+		Tokens: runtimes.Usage{Input: found.Usage.Input, Output: found.Usage.Output},
+		Link:   site.MessageURL(record.Site, relay.URL(group.Relay), group.ID, found.ID),
+	}
+	if found.State != history.Answered {
+		return exchange
+	}
+	var parts []string
+	for _, part := range found.Answer {
+		if part.Role != history.Deleted {
+			parts = append(parts, readable(part.Content))
+			exchange.CanRetract = !found.Posting && time.Since(part.At) < retractTime
+		}
+	}
+	exchange.Answer, exchange.Retracted, exchange.Took = strings.Join(parts, "\n\n"), len(parts) == 0, found.Took
+	if found.Posting {
+		exchange.Outcome, exchange.Why = OutcomeWaiting, lang.T("The answer is ready and waits to be posted.")
+	}
+	return exchange
+}
+
+// Retract deletes the answer to a question from its group.
+func (e *Engine) Retract(ctx context.Context, key ident.PubKey, seq int64) error {
+	var found []history.Exchange
+	var group store.Group
+	err := e.read(key, func(tx *history.Tx, record store.Agent) {
+		if found = tx.Exchanges(history.Selection{Agent: key, Before: history.Seq(seq + 1), Limit: 1}); len(found) > 0 {
+			group = groupAt(record, found[0].Address)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 || int64(found[0].Seq) != seq || len(found[0].Answer) == 0 || found[0].Posting {
+		return lang.T("There is no posted answer to retract.")
+	}
+	tags := nostr.Tags{{"h", group.ID}, {"k", "9"}}
+	for _, part := range found[0].Answer {
+		tags = append(tags, nostr.Tag{"e", string(part.ID)})
+	}
+	if err := e.publishDeletion(ctx, key, group, tags); err != nil {
+		return err
+	}
+	e.erase(func(tx *history.Tx) {
+		for _, part := range found[0].Answer {
+			tx.Delete(part.Group, part.ID, key)
+		}
+	})
+	e.locked(e.publishLocked)
+	return nil
+}
+
+// publishDeletion has a connection of its own, so that it also works for an agent that is stopped.
+func (e *Engine) publishDeletion(ctx context.Context, agent ident.PubKey, group store.Group, tags nostr.Tags) error {
+	key, err := e.signingKey(ctx, agent)
+	if err != nil {
+		return err
+	}
+	address := relay.URL(group.Relay)
+	conn, err := e.shared.Dialer.Dial(ctx, address, key, e.log.Logger)
+	if err == nil {
+		defer conn.Close()
+		if state, _ := conn.Group(ctx, group.ID); state.Parent != "" {
+			if endpoint, err := e.shared.Dialer.Dial(ctx, address.Community(state.Parent), key, e.log.Logger); err == nil {
+				defer endpoint.Close()
+				conn = endpoint
+			}
+		}
+		err = conn.Publish(ctx, key.Sign(relay.KindDeletion, conn.Now(), "", tags...))
+	}
+	if refusal, refused := errors.AsType[*relay.Refusal](err); refused {
+		return lang.T("The relay will not delete this answer (%q). A moderator can delete it on the website.", refusal.Reason)
+	} else if err != nil {
+		return lang.T("No connection to %s. Try again later.", address.Host())
+	}
+	return nil
+}
+
+// Days is an agent's usage on each of the last n days, today last.
+func (e *Engine) Days(_ context.Context, key ident.PubKey, n int) (days []Day, err error) {
+	err = e.read(key, func(tx *history.Tx, _ store.Agent) {
+		for ago := n - 1; ago >= 0; ago-- {
+			date := midnight(time.Now(), -ago)
+			days = append(days, dayOf(date, tx.Day(key, date)))
+		}
+	})
+	return days, err
+}

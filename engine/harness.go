@@ -1,0 +1,281 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/buzz"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/chat"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/supervisor"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/tracker"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+)
+
+// harnessSpec is one thing that answers: the built-in harness, or a sidecar on one relay.
+type harnessSpec struct {
+	db      *history.DB // for the built-in harness
+	sidecar buzz.Config
+}
+
+// sidecar is what is known of one sidecar, across its restarts.
+type sidecar struct {
+	buzz.Status
+	obstacle error  // why it was not started
+	output   string // the last words of the attempt before
+	gaveUp   bool
+}
+
+// sidecarStartTime is how long a sidecar may take to become ready.
+const sidecarStartTime = time.Minute
+
+func (a *agent) wantedHarnesses() (specs []harnessSpec) {
+	switch {
+	case !a.active() || a.keys.signing.Secret == "":
+	case !a.usesBuzz():
+		// It also listens while it cannot answer, to keep the questions and to know which came during a pause.
+		if a.engine.db != nil {
+			specs = append(specs, harnessSpec{db: a.engine.db})
+		}
+	case a.obstacle().state == "" || a.obstacle().state == Starting && len(a.harnesses) > 0:
+		for _, address := range a.relayURLs() {
+			if config, ok := a.sidecarConfig(address); ok {
+				specs = append(specs, harnessSpec{sidecar: config})
+			}
+		}
+	}
+	return specs
+}
+
+func (a *agent) superviseHarness() {
+	a.harnesses = a.wantedHarnesses()
+	a.harnessTasks.Want(a.harnesses...)
+	maps.DeleteFunc(a.sidecars, func(spec harnessSpec, _ *sidecar) bool { return !slices.Contains(a.harnesses, spec) })
+	if a.chat == nil {
+		return
+	}
+	// A chat that is on its way out gets the configuration too: it must start nothing more.
+	if a.chat.Update(a.chatConfig()); len(a.harnesses) == 0 || a.harnesses[0].db == nil {
+		a.chat, a.status = nil, chat.Status{}
+	}
+}
+
+func (a *agent) runHarness(ctx context.Context, spec harnessSpec) error {
+	if spec.db == nil {
+		return a.runSidecar(ctx, spec)
+	}
+	var c *chat.Chat
+	a.engine.locked(func() {
+		c = chat.New(a.engine.shared, spec.db, a.keys.signing, a.chatConfig(), chat.Hooks{
+			Changed:    func() { a.chatChanged(c) },
+			Shutdown:   a.shutDown,
+			NotAMember: func(group chat.Group) { a.withTracked(group, (*tracker.Tracker).Evict) },
+			Unreadable: func(group chat.Group) {
+				a.withTracked(group, func(t *tracker.Tracker, _ tracker.Group) { t.Recheck() })
+			},
+		}, a.log)
+		if ctx.Err() == nil {
+			a.chat = c
+		}
+	})
+	if ctx.Err() == nil {
+		c.Run(ctx)
+	}
+	return nil
+}
+
+func (a *agent) chatChanged(c *chat.Chat) {
+	e := a.engine
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if a.chat != c || !e.running {
+		return
+	}
+	if a.status = c.Status(); len(a.status.Ready) > 0 {
+		a.work = workload{a.status.Waiting, a.status.Day, a.status.Usage}
+	}
+	_ = e.noteFlawLocked(a.status.Storage) // any other failure shows on the row
+	a.announce()
+	e.publishLocked()
+}
+
+func (a *agent) withTracked(group chat.Group, fn func(*tracker.Tracker, tracker.Group)) {
+	a.engine.locked(func() {
+		if state := a.relays[group.Relay]; state != nil {
+			if i := slices.IndexFunc(state.Groups, func(g tracker.Group) bool { return g.ID == group.ID }); i >= 0 {
+				fn(state.tracker, state.Groups[i])
+			}
+		}
+	})
+}
+
+// shutDown obeys the owner's !shutdown.
+func (a *agent) shutDown(at time.Time) {
+	a.log.Info("the owner wrote !shutdown")
+	_ = a.engine.edit(a.key, func(a *agent) error { // a failed save shows among the problems
+		a.Stopped = true
+		a.markQuiet(at)
+		return nil
+	})
+}
+
+func (a *agent) chatConfig() *chat.Config {
+	e := a.engine
+	config := &chat.Config{
+		Name: a.name(), Instructions: a.definition.Instructions, Owner: a.Owner,
+		MembersMayAsk: a.definition.MembersMayAsk && a.personalLimit() == nil, Blocked: a.Blocked,
+		Quiet: a.Quiet, Paused: !a.active() || a.usesBuzz() || !a.pausedUntil().IsZero(),
+		Settings: a.values, Language: e.languageLocked(), Subscription: a.usesAdapter(), Revision: a.revision,
+	}
+	if a.modelObstacle().state == "" {
+		config.Runtime = e.runtime(a.definition.Runtime, a.values, a.apiKey())
+	}
+	if runtimes.Provider(a.values.Get(settings.Provider)) == runtimes.OpenAICompatible && !a.usesAdapter() {
+		config.LocalServer = modelAddress(a.values).Host
+	}
+	for _, sibling := range e.agents {
+		config.Siblings = append(config.Siblings, sibling.key)
+	}
+	for _, address := range a.relayURLs() {
+		var report tracker.Report
+		if state := a.relays[address]; state != nil {
+			report = state.Report
+		}
+		for _, known := range a.groupsOn(address) {
+			group := chat.Group{Group: relay.Group{ID: known.ID}, Relay: address, Joined: known.Joined}
+			if i := slices.IndexFunc(report.Groups, func(g tracker.Group) bool { return g.ID == known.ID }); i >= 0 {
+				group.Group, group.Conn = report.Groups[i].Group, report.Conn
+			}
+			config.Groups = append(config.Groups, group)
+		}
+	}
+	return config
+}
+
+func (a *agent) workDir() string {
+	return filepath.Join(a.engine.options.Paths.Data, "buzz", string(a.key))
+}
+
+func (a *agent) sidecarConfig(address relay.URL) (config buzz.Config, wanted bool) {
+	var ids []string
+	for _, group := range a.groupsOn(address) {
+		ids = append(ids, group.ID)
+	}
+	config = buzz.Config{
+		Dir: buzz.Dir(), WorkDir: filepath.Join(a.workDir(), url.QueryEscape(address.Host())),
+		Relay: string(address), Groups: strings.Join(ids, ","), Key: a.keys.signing.Secret, Owner: a.Owner,
+		Instructions: a.definition.Instructions, Runtime: a.definition.Runtime,
+		Model: a.values.Get(settings.Model), Effort: a.values.Get(settings.Effort),
+	}
+	if a.usesAdapter() {
+		found := a.subscription().adapter
+		config.Adapter = buzz.NewAdapter(found.Spec.Path, found.Spec.Args, found.PathDirs, found.Vars)
+	} else {
+		config.Provider, config.BaseURL, config.APIKey = runtimes.Provider(a.values.Get(settings.Provider)), a.values.Get(settings.BaseURL), a.apiKey()
+	}
+	return config, len(ids) > 0
+}
+
+// retrySidecars starts those again that wait for the owner.
+func (a *agent) retrySidecars() {
+	a.harnessTasks.Want(slices.DeleteFunc(slices.Clone(a.harnesses), func(spec harnessSpec) bool {
+		state := a.sidecars[spec]
+		stuck := state != nil && (state.gaveUp || state.obstacle != nil || state.SignedOut || state.LastError.Kind != "")
+		if stuck {
+			delete(a.sidecars, spec)
+		}
+		return stuck
+	})...)
+}
+
+func (a *agent) runSidecar(ctx context.Context, spec harnessSpec) error {
+	var state *sidecar
+	a.engine.locked(func() {
+		if state = a.sidecars[spec]; state == nil {
+			if state = new(sidecar); ctx.Err() == nil {
+				a.sidecars[spec] = state
+			}
+		}
+	})
+	if ready, err := a.checkSidecar(ctx, spec.sidecar, state); !ready {
+		return err
+	}
+	attempt, stop := context.WithCancel(ctx)
+	defer stop()
+	hung := false
+	watchdog := time.AfterFunc(sidecarStartTime, func() {
+		a.engine.locked(func() {
+			if hung = !state.Ready && !state.RelayLost; hung {
+				stop()
+			}
+		})
+	})
+	exit := buzz.Run(attempt, spec.sidecar, func(status buzz.Status) {
+		a.update(func() {
+			status.Ready = status.Ready || state.Ready
+			state.Status = status
+		})
+	})
+	watchdog.Stop()
+	offline := exit.Kind == buzz.Network
+	a.update(func() {
+		link := a.relays[relay.URL(spec.sidecar.Relay)]
+		offline = offline || (!hung && (link == nil || link.Conn == nil))
+		state.Status, state.output = buzz.Status{RelayLost: offline}, exit.Output
+	})
+	switch {
+	case ctx.Err() != nil:
+		return nil
+	case exit.Kind == buzz.Shutdown:
+		a.shutDown(time.Now())
+		return nil
+	case offline:
+		return errors.New("the sidecar lost its relay")
+	}
+	a.log.Warn("the sidecar ended", "relay", spec.sidecar.Relay)
+	return fmt.Errorf("sidecar: %w", supervisor.ErrCrashed)
+}
+
+// checkSidecar returns an error only for what may pass by itself.
+func (a *agent) checkSidecar(ctx context.Context, config buzz.Config, state *sidecar) (ready bool, err error) {
+	obstacle := buzz.Check(ctx, config.Dir)
+	if obstacle == nil {
+		err = buzz.CheckRelay(ctx, a.engine.client, config.Relay, strings.Split(config.Groups, ","))
+		if errors.As(err, new(*buzz.UnsuitableError)) {
+			obstacle, err = err, nil
+		}
+	}
+	if ctx.Err() != nil {
+		return false, nil
+	}
+	a.update(func() { state.obstacle, state.RelayLost = obstacle, err != nil })
+	return obstacle == nil && err == nil, err
+}
+
+func (a *agent) giveUp(spec harnessSpec, _ error) {
+	a.update(func() {
+		if state := a.sidecars[spec]; state != nil {
+			state.gaveUp = true
+		}
+	})
+}
+
+func (a *agent) sidecarOn(address relay.URL) *sidecar {
+	for spec, state := range a.sidecars {
+		if spec.sidecar.Relay == string(address) {
+			return state
+		}
+	}
+	return new(sidecar)
+}
+
+func (a *agent) sidecarOnline(address relay.URL) { a.sidecarOn(address).Ready = true }
