@@ -1,0 +1,59 @@
+package acp
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"slices"
+
+	sdk "github.com/coder/acp-go-sdk"
+)
+
+const (
+	maxLine = 10 << 20
+	// maxPending stays well below the 1,024 waiting notifications at which the SDK drops the connection.
+	maxPending = 256
+)
+
+// pacedReader passes on an adapter's output no faster than its updates are handled.
+type pacedReader struct {
+	ctx     context.Context
+	lines   *bufio.Scanner
+	opened  chan struct{}
+	pending chan struct{}
+	rest    []byte
+}
+
+func newPacedReader(ctx context.Context, output io.Reader) *pacedReader {
+	lines := bufio.NewScanner(output)
+	lines.Buffer(nil, maxLine)
+	return &pacedReader{ctx: ctx, lines: lines, opened: make(chan struct{}), pending: make(chan struct{}, maxPending)}
+}
+
+// open lets the first Read go on, once the connection is set up.
+func (r *pacedReader) open() { close(r.opened) }
+
+// handled is called after each session update.
+func (r *pacedReader) handled() { <-r.pending }
+
+func (r *pacedReader) Read(into []byte) (int, error) {
+	<-r.opened
+	if len(r.rest) == 0 {
+		if !r.lines.Scan() {
+			return 0, io.EOF
+		}
+		r.rest = append(slices.Clip(r.lines.Bytes()), '\n')
+		var message struct{ Method string }
+		if json.Unmarshal(r.rest, &message) == nil && message.Method == sdk.ClientMethodSessionUpdate {
+			select {
+			case r.pending <- struct{}{}:
+			case <-r.ctx.Done():
+				return 0, io.EOF
+			}
+		}
+	}
+	n := copy(into, r.rest)
+	r.rest = r.rest[n:]
+	return n, nil
+}

@@ -1,0 +1,133 @@
+package adapters
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/proc"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+)
+
+var (
+	//go:embed codex/config.toml
+	codexConfig string
+	// codexInstructions replace 18 KB about programming, which every question would pay for.
+	//go:embed codex/instructions.md
+	codexInstructions string
+)
+
+// Launch is an adapter with the part of the lockdown that holds for a whole process.
+type Launch struct {
+	Spec     proc.Spec
+	Verified bool
+	Override bool
+	Account  string // as far as Check has seen one
+}
+
+// Launch prepares an adapter for the turns of groups.
+func (m *Manager) Launch(ctx context.Context, runtime runtimes.Name) (Launch, error) {
+	adapter, err := m.Find(ctx, runtime)
+	if err != nil {
+		return Launch{}, err
+	}
+	m.mu.Lock()
+	checked := m.checked[runtime]
+	m.mu.Unlock()
+	if checked.Verified && !adapter.Verified {
+		// The caller still lets members ask.
+		return Launch{}, errors.New("the adapter has changed since it was checked")
+	}
+	launch, err := m.lockDown(ctx, runtime, adapter)
+	launch.Account = checked.SignIn.Account
+	return launch, err
+}
+
+// LaunchOverrideAsCodex is for an override that has turned out to be Codex's adapter, and so needs its whole lockdown.
+func (m *Manager) LaunchOverrideAsCodex(ctx context.Context) (Launch, error) {
+	adapter := overridden(Override())
+	p, _ := productOf(runtimes.Codex)
+	adapter.cli = proc.Spec{Path: adapter.Spec.Path, Args: append(adapter.Spec.Args, p.passThrough)}
+	return m.lockDown(ctx, runtimes.Codex, adapter)
+}
+
+func (m *Manager) lockDown(ctx context.Context, runtime runtimes.Name, adapter Adapter) (Launch, error) {
+	var err error
+	if runtime == runtimes.Codex {
+		// Codex loads skills from HOME whatever CODEX_HOME says.
+		adapter.Spec.Env = adapter.Spec.Env.With("HOME", filepath.Dir(m.codexDir())).With("CODEX_HOME", m.codexDir()).
+			With("INITIAL_AGENT_MODE", "read-only")
+		err = m.writeCodexSettings(ctx, adapter)
+	} else {
+		// Claude Code would retry for minutes without a word; the engine retries, and counts.
+		adapter.Spec.Env = adapter.Spec.Env.With("ENABLE_TOOL_SEARCH", "false").With("CLAUDE_CODE_MAX_RETRIES", "0").
+			With("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+	}
+	return Launch{Spec: adapter.Spec, Verified: adapter.Verified, Override: adapter.Override}, err
+}
+
+// codexDir is the app's own CODEX_HOME, inside its own HOME.
+func (m *Manager) codexDir() string { return filepath.Join(m.dataDir, "codex-home", ".codex") }
+
+func (m *Manager) writeCodexSettings(ctx context.Context, adapter Adapter) error {
+	if err := os.MkdirAll(m.codexDir(), 0o700); err != nil {
+		return err
+	}
+	write := func(name, content string) error {
+		path := filepath.Join(m.codexDir(), name)
+		if old, err := os.ReadFile(path); err == nil && string(old) == content {
+			return nil
+		}
+		return renameio.WriteFile(path, []byte(content), 0o600, renameio.WithTempDir(m.codexDir()))
+	}
+	config := codexConfig
+	if adapter.cli.Path != "" {
+		bundled, _, err := ask(ctx, adapter.cliCommand("debug", "models", "--bundled"))
+		catalog, parseErr := withoutTools(bundled)
+		switch err = errors.Join(err, parseErr); {
+		case err == nil:
+			if err := write("models.json", string(catalog)); err != nil {
+				return err
+			}
+			config = "model_catalog_json = \"models.json\"\n" + config
+		case adapter.Verified || adapter.Override:
+			return fmt.Errorf("read Codex's models: %w", err)
+		default:
+			// Another version may lack the command. It answers only the owner, and a tool call still ends the turn.
+		}
+	}
+	if err := write("instructions.md", codexInstructions); err != nil {
+		return err
+	}
+	return write("config.toml", config)
+}
+
+// withoutTools edits Codex's model catalog, which is the only switch for its tools exec and apply_patch.
+func withoutTools(catalog []byte) ([]byte, error) {
+	type model map[string]json.RawMessage
+	var parsed struct {
+		Models []model `json:"models"`
+	}
+	if json.Unmarshal(catalog, &parsed) != nil || len(parsed.Models) == 0 {
+		return nil, errors.New("no model catalog")
+	}
+	null := json.RawMessage("null")
+	for _, entry := range parsed.Models {
+		if entry == nil {
+			return nil, errors.New("an empty model in the catalog")
+		}
+		maps.Copy(entry, model{
+			"apply_patch_tool_type": null, "tool_mode": null, "multi_agent_version": null,
+			"experimental_supported_tools": json.RawMessage("[]"), "supports_search_tool": json.RawMessage("false"),
+			"shell_type": json.RawMessage(`"disabled"`),
+		})
+	}
+	return json.Marshal(parsed)
+}
