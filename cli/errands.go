@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/terminal"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/instance"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/proc"
+)
+
+// What a command can ask of the caller's process, and the errand's text.
+const (
+	askLine     = "line"    // the question
+	askYesOrNo  = "confirm" // the question
+	askSecret   = "secret"  // the prompt
+	openBrowser = "browse"  // the address
+	runProgram  = "program" // a proc.Spec in JSON
+)
+
+func runErrand(ctx context.Context, errand instance.Errand) (string, error) {
+	switch errand.Kind {
+	case askLine:
+		return terminal.Ask(ctx, errand.Text)
+	case askYesOrNo:
+		yes, err := terminal.Confirm(ctx, errand.Text)
+		return strconv.FormatBool(yes), err
+	case askSecret:
+		return terminal.Secret(ctx, errand.Text)
+	case openBrowser:
+		return "", terminal.OpenBrowser(errand.Text)
+	case runProgram:
+		var spec proc.Spec
+		if err := json.Unmarshal([]byte(errand.Text), &spec); err != nil {
+			return "", err
+		}
+		return "", proc.RunOnTerminal(ctx, spec)
+	}
+	return "", fmt.Errorf("the running app is of another version (it asks for %q); restart it", errand.Kind)
+}
+
+func (j job) confirm(ctx context.Context, question string) (bool, error) {
+	answer, err := j.Ask(ctx, instance.Errand{Kind: askYesOrNo, Text: question})
+	return answer == "true", err
+}
+
+func (j job) runOnTerminal(ctx context.Context, spec proc.Spec) error {
+	encoded, err := json.Marshal(spec)
+	if err == nil {
+		_, err = j.Ask(ctx, instance.Errand{Kind: runProgram, Text: string(encoded)})
+	}
+	return err
+}

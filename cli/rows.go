@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"fmt"
+	"regexp"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
+)
+
+const notRunning = "Edufeed Agent is not running, so no agent answers. To start it: edufeed-agent run"
+
+var shellWord = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
+
+// handle is how to name an agent in a command that the user will paste.
+func (j job) handle(agent engine.Agent) string {
+	if found, err := j.Engine.Find(agent.Name); err == nil && found.PubKey == agent.PubKey && shellWord.MatchString(agent.Name) {
+		return agent.Name
+	}
+	return agent.PubKey.Short()
+}
+
+// row prints an agent's state, and its problem with the fix.
+func (j job) row(agent engine.Agent) {
+	line := fmt.Sprintf("%s (%s): %s", agent.Name, agent.PubKey.Short(), agent.State)
+	if len(agent.Groups) > 0 {
+		line += ", in " + groupNames(agent)
+	}
+	if agent.Waiting > 0 {
+		line += fmt.Sprintf(", %d waiting", agent.Waiting)
+	}
+	j.say("%s", line)
+	if agent.Problem != nil {
+		j.say("  %s", agent.Problem.Text)
+		j.say("  Next: %s", remedy(*agent.Problem, agent, j.handle(agent)))
+	}
+}
+
+func groupNames(agent engine.Agent) string {
+	names := make([]string, len(agent.Groups))
+	for i, group := range agent.Groups {
+		if names[i] = group.Name; group.Name == "" {
+			names[i] = group.ID
+		}
+	}
+	return list(names)
+}
+
+// nextSteps prints the problems of the whole app, or else what a newcomer does next.
+func (o output) nextSteps(snapshot engine.Snapshot) {
+	blocked := false
+	for _, problem := range snapshot.Problems {
+		o.say("\n%s", problem.Text)
+		if problem.Code != engine.CodeKeysInFile {
+			blocked = true
+			o.say("  Next: %s", remedy(problem, engine.Agent{}, ""))
+		}
+	}
+	switch {
+	case blocked:
+	case snapshot.Site == "":
+		o.say("No site is set. Next: edufeed-agent setup URL")
+	case len(snapshot.Agents) == 0:
+		o.say("There is no agent yet. Next: edufeed-agent pair")
+	}
+}
+
+// remedy is the command line's counterpart of the button beside a problem.
+func remedy(problem engine.Problem, agent engine.Agent, handle string) string {
+	switch problem.Fix {
+	case engine.FixSettings:
+		return settingsRemedy(problem, agent, handle)
+	case engine.FixRuntimes:
+		return runtimeRemedy(string(problem.Code), problem.Target)
+	case engine.FixEditor:
+		return "open " + problem.Target
+	case engine.FixStart, engine.FixConfirmOwner:
+		return "edufeed-agent agent start " + handle
+	case engine.FixDeleteKey:
+		return "edufeed-agent agent remove " + handle + " --delete-key"
+	case engine.FixSwitchSite:
+		return "edufeed-agent setup " + problem.Target
+	case engine.FixMoveAside:
+		return "edufeed-agent config --move-aside"
+	case engine.FixSharing:
+		return fmt.Sprintf("read %s, then decide: edufeed-agent agent set %s share-subscription=on (or off)", problem.Target, handle)
+	case engine.FixUseBuiltin:
+		return "edufeed-agent agent set " + handle + " harness=builtin"
+	}
+	return "edufeed-agent doctor"
+}
+
+func settingsRemedy(problem engine.Problem, agent engine.Agent, handle string) string {
+	set := "edufeed-agent agent set " + handle
+	switch provider := agent.Settings.Get(settings.Provider); {
+	case problem.Code == engine.CodeAPIKey:
+		return "edufeed-agent agent set-key " + handle
+	case problem.Code == engine.CodeBudget:
+		return set + " answers-per-day=NUMBER"
+	case agent.Runtime != engine.OwnKey:
+		return set + " model=NAME"
+	case provider == "":
+		return set + " provider=NAME model=NAME (examples: edufeed-agent agent set --help)"
+	case provider == "openai-compatible":
+		return set + " base-url=URL model=NAME"
+	}
+	return set + " model=NAME"
+}

@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/instance"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+)
+
+const keyOnStdin = "an API key is read from stdin, never from an argument: edufeed-agent agent set-key AGENT"
+
+func (a *app) agentSet() *cobra.Command {
+	var changes settings.Values
+	return &cobra.Command{
+		Use: "set AGENT KEY=VALUE...", Short: "Change an agent's local settings",
+		Long: "Changes an agent's local settings, all or none. An empty value restores the default.\n" + describe(settings.Agent),
+		Example: `  edufeed-agent agent set Lehrbot provider=openai-compatible base-url=` + settings.OllamaURL + ` model=llama3.2
+  edufeed-agent agent set Lehrbot answers-per-day=200 turn-timeout=90s`,
+		Args: cobra.MatchAll(cobra.MinimumNArgs(2), func(_ *cobra.Command, args []string) (err error) {
+			changes, err = parseChanges(settings.Agent, args[1:])
+			return err
+		}),
+		RunE: a.onAgent(func(ctx context.Context, j job, agent engine.Agent, _ []string) error {
+			return j.report(agent, j.Engine.Configure(ctx, agent.PubKey, engine.Change{Settings: changes}))
+		}),
+	}
+}
+
+func (a *app) agentSetKey() *cobra.Command {
+	return &cobra.Command{
+		Use: "set-key AGENT", Short: "Store an agent's API key, read from stdin",
+		Example: "  edufeed-agent agent set-key Lehrbot            # asks, without showing the key\n" +
+			"  edufeed-agent agent set-key Lehrbot < key.txt",
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return errors.New(keyOnStdin)
+			}
+			return cobra.ExactArgs(1)(command, args)
+		},
+		RunE: a.onAgent(func(ctx context.Context, j job, agent engine.Agent, _ []string) error {
+			key, err := j.Ask(ctx, instance.Errand{Kind: askSecret, Text: "API key (it stays hidden):"})
+			if err != nil {
+				return err
+			}
+			if key == "" {
+				return failure("No key was given, so nothing changed.")
+			}
+			if err := j.Engine.Configure(ctx, agent.PubKey, engine.Change{APIKey: ident.Secret(key)}); err != nil {
+				return err
+			}
+			j.note("The key is stored.")
+			defer output{j.stderr, j.stderr}.nextSteps(j.Engine.Snapshot())
+			return j.report(agent, nil)
+		}),
+	}
+}
+
+func (a *app) configCommand() *cobra.Command {
+	var changes settings.Values
+	command := &cobra.Command{
+		Use: "config [KEY=VALUE...]", Short: "Show or change the app's preferences",
+		Long:    "Shows or changes the app's preferences. An empty value restores the default.\n" + describe(settings.App),
+		Example: "  edufeed-agent config language=de",
+		Args: func(_ *cobra.Command, args []string) (err error) {
+			changes, err = parseChanges(settings.App, args)
+			return err
+		},
+	}
+	moveAside := command.Flags().Bool("move-aside", false, "rename the data files that cannot be used, and go on without them")
+	asJSON := jsonFlag(command)
+	command.RunE = a.inEngine(func(_ context.Context, j job, _ []string) error {
+		if *moveAside {
+			if err := j.moveAside(); err != nil || (len(changes) == 0 && !*asJSON) {
+				return err
+			}
+		}
+		if len(changes) > 0 {
+			if err := j.Engine.SetPreferences(changes); err != nil {
+				return err
+			}
+		}
+		return j.preferences(*asJSON)
+	})
+	return command
+}
+
+func (j job) preferences(asJSON bool) error {
+	values, stored := settings.Values{}, j.Engine.Snapshot().Preferences
+	for _, setting := range settings.App {
+		values[setting.Key] = stored.Get(setting.Key)
+		if !asJSON {
+			j.say("%s=%s", setting.Key, values[setting.Key])
+		}
+	}
+	if asJSON {
+		return j.json(values)
+	}
+	return nil
+}
+
+func (j job) moveAside() error {
+	moved := map[string]bool{}
+	for _, problem := range allProblems(j.Engine.Snapshot()) {
+		if problem.Fix != engine.FixMoveAside || moved[problem.Target] {
+			continue
+		}
+		newPath, err := j.Engine.MoveAside(problem.Target)
+		if err != nil {
+			return err
+		}
+		moved[problem.Target] = true
+		j.note("Moved %s to %s", problem.Target, newPath)
+	}
+	if len(moved) == 0 {
+		j.note("No file needs moving.")
+	}
+	return nil
+}
+
+func allProblems(snapshot engine.Snapshot) []engine.Problem {
+	problems := append([]engine.Problem{}, snapshot.Problems...)
+	for _, agent := range snapshot.Agents {
+		if agent.Problem != nil {
+			problems = append(problems, *agent.Problem)
+		}
+	}
+	return problems
+}
+
+// parseChanges reads KEY=VALUE arguments. Its errors repeat no value, which may be a key in the wrong place.
+func parseChanges(table settings.Table, args []string) (settings.Values, error) {
+	changes := settings.Values{}
+	for _, arg := range args {
+		key, value, ok := strings.Cut(arg, "=")
+		if !ok || len(key) > 30 {
+			return nil, errors.New("write each setting as KEY=VALUE, with no space around the = sign")
+		}
+		setting, err := table.Find(settings.Key(key))
+		if err != nil && strings.HasSuffix(strings.ToLower(key), "key") {
+			return nil, errors.New(keyOnStdin)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if changes[setting.Key], err = setting.Clean(value); err != nil {
+			return nil, fmt.Errorf("%s: %w", setting.Key, err)
+		}
+	}
+	return changes, nil
+}
+
+// describe lists a table's settings for the help.
+func describe(table settings.Table) string {
+	var text strings.Builder
+	for _, setting := range table {
+		fmt.Fprintf(&text, "\n  %s: %s", setting.Key, allowedValues(setting))
+		if setting.Default != "" {
+			fmt.Fprintf(&text, " (default: %s)", setting.Default)
+		}
+		fmt.Fprintf(&text, "\n      %v", setting.Help)
+	}
+	return text.String()
+}
+
+func allowedValues(setting settings.Setting) string {
+	switch setting.Kind {
+	case settings.Choice:
+		values := make([]string, len(setting.Options))
+		for i, option := range setting.Options {
+			values[i] = option.Value
+		}
+		return list(values)
+	case settings.Switch:
+		return "on, off"
+	case settings.Address:
+		return "a URL"
+	case settings.Integer:
+		return fmt.Sprintf("%.0f to %.0f", setting.Min, setting.Max)
+	case settings.Decimal:
+		return fmt.Sprintf("%.1f to %.1f", setting.Min, setting.Max)
+	case settings.Duration:
+		return fmt.Sprintf("%gs to %gm", setting.Min, setting.Max/60)
+	}
+	return "text"
+}

@@ -1,0 +1,18 @@
+// Edufeed Agent answers questions in a class's Edufeed group from the teacher's computer.
+package main
+
+import (
+	_ "embed"
+	"os"
+	"regexp"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli"
+)
+
+//go:embed FyneApp.toml
+var metadata string
+
+func main() {
+	version := regexp.MustCompile(`(?m)^\s*Version\s*=\s*"(.+)"`).FindStringSubmatch(metadata)[1]
+	os.Exit(cli.Main(version, window()))
+}
