@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nbd-wtf/go-nostr"
@@ -110,7 +111,7 @@ func (p *Person) post(tags nostr.Tags, text string) (nostr.Event, error) {
 			tags = tags.AppendUnique(nostr.Tag{"p", string(key)})
 		}
 	}
-	return p.Publish(nostr.Event{Kind: nostr.KindSimpleGroupChatMessage, Tags: tags, Content: text})
+	return p.Publish(nostr.Event{Kind: nostr.KindSimpleGroupChatMessage, Tags: tags, Content: strings.ToValidUTF8(text, "\uFFFD")})
 }
 
 // Delete takes back the person's own message (kind 5), or removes someone else's as a moderator (kind 9005).
