@@ -9,12 +9,12 @@ import (
 )
 
 var (
-	terminalCodes = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0a-\x1f\x7f]`)
+	terminalCodes = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0a-\x1f\x7f-\x9f]`)
 	secretShapes  = regexp.MustCompile(`nsec1\w+|\bsk-[\w*-]{8,}|[^\s/:@]+:[^\s/@]+@`)
 )
 
 func withoutSecrets(line string, secrets []ident.Secret) string {
-	line = terminalCodes.ReplaceAllString(line, "")
+	line = terminalCodes.ReplaceAllString(strings.ToValidUTF8(line, ""), "")
 	for _, secret := range secrets {
 		const shortest = 8 // below it, a key is a local server's placeholder, and may be a word of the log
 		if len(secret) >= shortest {
