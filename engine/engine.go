@@ -7,8 +7,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -93,7 +91,7 @@ func Open(options Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{
-		options: options, client: options.HTTPClient, system: systemLanguage(),
+		options: options, client: options.HTTPClient, system: SystemLanguage(),
 		log: logbook.Open(paths.State, options.LogTo), secrets: secrets.Open(paths.Data, !options.NoKeyring),
 		adapters: adapters.New(paths.Data), chores: supervisor.NewSignal(),
 		flaws: map[string]*store.FileError{}, subscribed: map[Runtime]*subscription{},
@@ -105,8 +103,6 @@ func Open(options Options) (*Engine, error) {
 	e.shared, e.pool = chat.NewShared(relay.NewDialer(e.client)), acp.NewPool(e.adapters, e.log.Logger)
 	e.siteTasks.Run, e.probeTasks.Run, e.localTasks.Run = e.refreshSite, e.probe, e.watchLocalServer
 	e.life, e.end = context.WithCancel(context.Background())
-	_, err := os.Stat(filepath.Join(paths.Data, "secrets.json"))
-	e.keysInFile = err == nil
 	if err := e.load(); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
@@ -120,7 +116,8 @@ func newHTTPClient() *http.Client {
 	return &http.Client{Transport: transport}
 }
 
-func systemLanguage() lang.Language {
+// SystemLanguage is the language that the app speaks unless the user has chosen one.
+func SystemLanguage() lang.Language {
 	if code, _ := locale.GetLanguage(); lang.Language(code) == lang.German {
 		return lang.German
 	}

@@ -45,6 +45,8 @@ func (e *Engine) load() error {
 	for _, record := range records {
 		e.agents = append(e.agents, e.newAgent(record))
 	}
+	_ = e.noteFlawLocked(e.secrets.CheckFile()) // any other failure shows on the rows
+	e.keysInFile = e.secrets.InFile()
 	e.openDatabase()
 	return errors.Join(e.noteFlawLocked(configErr), e.noteFlawLocked(agentsErr))
 }

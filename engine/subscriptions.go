@@ -2,8 +2,6 @@ package engine
 
 import (
 	"context"
-	"os"
-	"strings"
 	"sync"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
@@ -17,6 +15,21 @@ type RuntimeStatus = adapters.Status
 
 // RuntimeProgress is how far an install has come.
 type RuntimeProgress = adapters.Progress
+
+// RuntimePart is one line of a RuntimeStatus.
+type RuntimePart = adapters.Part
+
+// A part's states and actions.
+const (
+	PartReady      = adapters.Ready
+	PartMissing    = adapters.Missing
+	PartUnverified = adapters.Unverified
+	PartSignedOut  = adapters.SignedOut
+
+	ActionInstall   = adapters.ActionInstall
+	ActionInstaller = adapters.ActionInstaller
+	ActionLogin     = adapters.ActionLogin
+)
 
 // subscription is the latest check of a runtime that works through an adapter.
 type subscription struct {
@@ -32,8 +45,7 @@ type probeSpec struct {
 }
 
 func usesAdapter(runtime Runtime) bool {
-	overridden := strings.TrimSpace(os.Getenv("EDUFEED_AGENT_COMMAND_OVERRIDE")) != ""
-	return runtime == Claude || runtime == Codex || (runtime == OwnKey && overridden)
+	return runtime == Claude || runtime == Codex || (runtime == OwnKey && len(adapters.Override()) > 0)
 }
 
 func (a *agent) usesAdapter() bool { return usesAdapter(a.definition.Runtime) }

@@ -11,8 +11,12 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 )
 
-// askerFreshFor is how long a look-up holds for someone who asks: they may publish a bot profile at any time.
-const askerFreshFor = 10 * time.Second
+const (
+	// askerFreshFor is how long a look-up holds for someone who asks: they may publish a bot profile at any time.
+	askerFreshFor = 10 * time.Second
+	// nameFreshFor is how long it holds for the others, whose names must be known to be kept from the model.
+	nameFreshFor = 10 * time.Minute
+)
 
 // people is who is who in a group. Turns read it; only the feed's goroutine changes it.
 type people struct {
@@ -27,12 +31,12 @@ func (p *people) load(stored map[ident.PubKey]history.Person) {
 
 func (p *people) all() map[ident.PubKey]history.Person { return *p.known.Load() }
 
-// lookUp learns about the others if they are new, and about the askers unless it has just done so.
+// lookUp learns about those who are new, and before a possible turn about all whose look-up is stale.
 func (f *feed) lookUp(ctx context.Context, askers, others []ident.PubKey) error {
 	known, now := f.people.all(), time.Now()
 	wanted := map[ident.PubKey]bool{}
 	for _, key := range others {
-		if _, found := known[key]; !found {
+		if _, found := known[key]; !found || (len(askers) > 0 && now.Sub(f.people.checked[key]) > nameFreshFor) {
 			wanted[key] = true
 		}
 	}

@@ -167,7 +167,7 @@ func (v *visit) followRecords(ctx context.Context, config Config) error {
 	if config.Sidecar {
 		own.Kinds = append(own.Kinds, relay.KindPresence)
 	}
-	subscription, stored, err := v.conn.Subscribe(ctx, v.listener(v.receive), append(config.Records.Filters(), own)...)
+	subscription, stored, err := v.conn.Subscribe(ctx, v.listener(v.receiveLive), append(config.Records.Filters(), own)...)
 	if err != nil {
 		return err
 	}
@@ -182,6 +182,14 @@ func (v *visit) followRecords(ctx context.Context, config Config) error {
 		}
 	}
 	return nil
+}
+
+// receiveLive looks for new groups after a Save: joining a channel may be announced only at its community's endpoint.
+func (v *visit) receiveLive(event *nostr.Event) {
+	if v.receive(event); event.Kind == relay.KindAgentRecord {
+		time.AfterFunc(time.Second, v.Recheck)
+		time.AfterFunc(5*time.Second, v.Recheck)
+	}
 }
 
 func (v *visit) receive(event *nostr.Event) {
