@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -189,7 +190,7 @@ func (a *app) agentRemove() *cobra.Command {
 	deleteKey := command.Flags().Bool("delete-key", false, "delete its signing key and API key for good")
 	command.RunE = a.inEngine(func(ctx context.Context, j job, args []string) error {
 		agent, err := j.Engine.Find(args[0])
-		if key, kept := j.Engine.FindRemoved(args[0]); err != nil && kept {
+		if key, kept := j.Engine.FindRemoved(args[0]); err != nil && kept && !j.fitsListedAgent(args[0]) {
 			agent, err = engine.Agent{PubKey: key, Name: key.Short()}, nil
 		}
 		if err != nil {
@@ -206,4 +207,12 @@ func (a *app) agentRemove() *cobra.Command {
 		return nil
 	})
 	return command
+}
+
+// fitsListedAgent keeps an ambiguous name from falling to a removed agent.
+func (j job) fitsListedAgent(name string) bool {
+	name = strings.ToLower(strings.TrimSpace(name))
+	return slices.ContainsFunc(j.Engine.Snapshot().Agents, func(agent engine.Agent) bool {
+		return strings.EqualFold(agent.Name, name) || strings.HasPrefix(string(agent.PubKey), name)
+	})
 }

@@ -133,7 +133,8 @@ type runFunc = func(*cobra.Command, []string) error
 func (a *app) inEngine(work func(ctx context.Context, j job, args []string) error) runFunc {
 	return func(command *cobra.Command, args []string) error {
 		if a.session != nil {
-			return work(command.Context(), job{a.output, a.session}, args)
+			j := job{a.output, a.session}
+			return j.withRemedy(work(command.Context(), j, args))
 		}
 		return a.forward(command.Context(), a.stdout, a.args...)
 	}

@@ -103,8 +103,8 @@ It needs no account or key, and leaves your own agents alone.`,
 }
 
 func (a *app) showDemo(ctx context.Context, practice *demo.Demo, headless bool) error {
-	a.note("The practice site is at %s", practice.URL)
 	if !headless && a.canShowWindow() {
+		a.note("The practice site is at %s", practice.URL)
 		return a.window(ctx, instance.Desktop{
 			Version: a.version, Engine: practice.Engine, PracticeURL: practice.URL,
 			TakeOver: func(context.Context) (*engine.Engine, error) { return practice.Engine, nil },

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
@@ -33,6 +34,8 @@ func (j job) row(agent engine.Agent) {
 	if agent.Problem != nil {
 		j.say("  %s", agent.Problem.Text)
 		j.say("  Next: %s", remedy(*agent.Problem, agent, j.handle(agent)))
+	} else if agent.State == engine.Stopped && j.Engine.Snapshot().Running {
+		j.say("  To start it: edufeed-agent agent start %s", j.handle(agent))
 	}
 }
 
@@ -63,6 +66,16 @@ func (o output) nextSteps(snapshot engine.Snapshot) {
 	case len(snapshot.Agents) == 0:
 		o.say("There is no agent yet. Next: edufeed-agent pair")
 	}
+}
+
+// withRemedy adds the fix to an error that is due to an unusable file.
+func (j job) withRemedy(err error) error {
+	for _, problem := range j.Engine.Snapshot().Problems {
+		if err != nil && problem.Fix == engine.FixMoveAside && strings.Contains(err.Error(), problem.Target) {
+			return fmt.Errorf("%w\nNext: %s", err, remedy(problem, engine.Agent{}, ""))
+		}
+	}
+	return err
 }
 
 // remedy is the command line's counterpart of the button beside a problem.

@@ -87,6 +87,9 @@ func signIn(ctx context.Context, j job, runtime engine.Runtime) error {
 	if err != nil {
 		return failure("%v\nNext: edufeed-agent runtime install %s", err, runtime)
 	}
+	// A browser that the sign-in started would end with it, along with all its other tabs.
+	login.Env = login.Env.With("BROWSER", "true")
+	j.note("Open the address that appears in your browser.")
 	if err := j.runOnTerminal(ctx, login); err != nil {
 		return fmt.Errorf("the sign-in did not finish: %w", err)
 	}

@@ -15,5 +15,9 @@ fi
 [[ -x $binary ]] || echo "Building. The first time takes a few minutes." >&2
 CGO_ENABLED=$cgo go build -buildvcs=false -tags "$tags" -o "$binary" .
 
+# Where scripts/fetch-node.sh and scripts/fetch-sidecars.sh put things; the app itself looks beside its binary.
+[[ ! -d build/node ]] || export EDUFEED_AGENT_NODE_DIR=${EDUFEED_AGENT_NODE_DIR:-$PWD/build/node}
+[[ ! -d build/sidecars ]] || export EDUFEED_AGENT_SIDECAR_DIR=${EDUFEED_AGENT_SIDECAR_DIR:-$PWD/build/sidecars}
+
 cd "$caller"
 exec "$binary" "$@"

@@ -80,14 +80,15 @@ func TestCommandKeepsItsStreamsAndExitCode(t *testing.T) {
 func TestCancellingWaitsForTheCommandToCleanUp(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	in := newInstance(t, func(ctx context.Context, s *Session) error {
-		interrupt()
+		fmt.Fprint(s.Stderr, "started")
 		<-ctx.Done()
 		fmt.Fprint(s.Stdout, context.Cause(ctx))
 		return ctx.Err()
 	})
 	hold(t, in, Headless)
 	var stdout strings.Builder
-	if err := in.Forward(ctx, Command{}, Caller{Stdout: &stdout}); err == nil || stdout.String() != "context canceled" {
+	ctrlC := stream(func([]byte) error { interrupt(); return nil })
+	if err := in.Forward(ctx, Command{}, Caller{Stdout: &stdout, Stderr: ctrlC}); err == nil || stdout.String() != "context canceled" {
 		t.Errorf("printed %q, ended with %v", &stdout, err)
 	}
 }

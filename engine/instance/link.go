@@ -1,6 +1,7 @@
 package instance
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net"
@@ -66,12 +67,12 @@ func call(ctx context.Context, dir string, r request) (*link, error) {
 		return nil, err
 	}
 	l := newLink(conn)
-	defer context.AfterFunc(ctx, l.close)()
+	keep := context.AfterFunc(ctx, l.close)
 	_ = l.send(frame{Request: &r}) // a failure shows in the reply
 	reply, err := l.receive()
-	if err != nil {
+	if !keep() || err != nil {
 		l.close()
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	l.role = reply.Taken
 	return l, nil

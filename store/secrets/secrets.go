@@ -95,13 +95,19 @@ func (s *Store) Delete(ctx context.Context, name Name) error {
 
 // Check reports what would keep a key from being read or stored.
 func (s *Store) Check(ctx context.Context) error {
-	if _, err := s.file.read(); err != nil {
+	if err := s.CheckFile(); err != nil {
 		return err
 	}
 	if err := s.inKeyring(ctx, func() error { return nil }); !s.neverHadKeyring(err) {
 		return err
 	}
 	return nil
+}
+
+// CheckFile is the part of Check that is quick enough for start-up.
+func (s *Store) CheckFile() error {
+	_, err := s.file.read()
+	return err
 }
 
 // InFile reports whether secrets.json held a key when it was last read or written.
