@@ -144,6 +144,7 @@ func (k *Kit) Check(label string, onChange func(on bool)) *Check {
 		c.SetOn(!c.On)
 		onChange(c.On)
 	}).As(Quiet)
+	c.content = Fixed(0, 30, Pad(Tight, 0, Line(6, c.icon.Container, c.label)))
 	c.SetOn(false)
 	return c
 }

@@ -19,7 +19,7 @@ type layer struct {
 	closeOutside bool
 }
 
-// frame positions a layer's one object.
+// frame is a layout that positions one object.
 type frame func(object fyne.CanvasObject, window fyne.Size)
 
 func (frame) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.Size{} }
@@ -128,7 +128,7 @@ const (
 func (k *Kit) Dialog(ctx context.Context, title string, width float32) (*Dialog, context.Context) {
 	d := &Dialog{Status: NewNotice(), body: Column(12), footer: Line(Gap)}
 	d.Page = NewPage(20, 6, d.body)
-	panel := NewPanel(card(), Pad(0, Wide, Column(6,
+	panel := NewPanel(Paper(), Pad(0, Wide, Column(6,
 		Pad(20, 0, Title(title).Lines(2)), Grow(d.Page), Pad(20, 2, Column(10, d.Status.Panel, d.footer)))))
 	d.layer = k.open(look.Scrim, panel, func(object fyne.CanvasObject, window fyne.Size) {
 		width := min(width, window.Width-2*Wide)

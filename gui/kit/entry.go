@@ -48,8 +48,7 @@ func (e *Entry) FocusGained() {
 func (e *Entry) TypedKey(event *fyne.KeyEvent) {
 	switch event.Name {
 	case fyne.KeyReturn, fyne.KeyEnter:
-		e.kit.byKeyboard = true
-		e.kit.Apply(e.submit)
+		e.kit.ByKeyboard(e.submit)
 	case fyne.KeyEscape, fyne.KeyF1, fyne.KeyUp, fyne.KeyDown, fyne.KeyPageUp, fyne.KeyPageDown:
 		e.kit.TypedKey(event)
 	default:

@@ -74,10 +74,15 @@ func (k *Kit) reveal(control fyne.Focusable) {
 	}
 }
 
+// ByKeyboard is Apply for a change that a key has caused, after which the focus is shown.
+func (k *Kit) ByKeyboard(change func()) {
+	k.byKeyboard = true
+	k.Apply(change)
+}
+
 // TypedKey handles the keys that mean the same everywhere.
 func (k *Kit) TypedKey(event *fyne.KeyEvent) {
-	k.byKeyboard = true
-	k.Apply(func() {
+	k.ByKeyboard(func() {
 		switch event.Name {
 		case fyne.KeyEscape:
 			if len(k.layers) > 0 {
@@ -110,9 +115,12 @@ func (k *Kit) step(direction int, otherwise func()) {
 	}
 	path := k.pathTo(k.Canvas.Focused())
 	current := slices.IndexFunc(rows, func(row *Row) bool { return slices.Contains(path, fyne.CanvasObject(row)) })
+	if current >= 0 && k.Canvas.Focused() == rows[current] && !rows[current].ringed {
+		direction = 0 // first show where the focus is
+	}
 	next := rows[max(0, min(current+direction, len(rows)-1))]
 	k.Canvas.Focus(next)
-	next.FocusGained() // also where it had the focus, but no ring
+	next.FocusGained()
 }
 
 func (k *Kit) turnPage(screens float32) {
@@ -162,13 +170,9 @@ func (f *focusState) click(action func()) {
 
 // press does the control's action on Enter or Space, and passes other keys on.
 func (f *focusState) press(event *fyne.KeyEvent, action func()) {
-	if action == nil || (!IsEnter(event.Name) && event.Name != fyne.KeySpace) {
+	if action == nil || !slices.Contains([]fyne.KeyName{fyne.KeyReturn, fyne.KeyEnter, fyne.KeySpace}, event.Name) {
 		f.kit.TypedKey(event)
 		return
 	}
-	f.kit.byKeyboard = true
-	f.kit.Apply(action)
+	f.kit.ByKeyboard(action)
 }
-
-// IsEnter is true of both Enter keys.
-func IsEnter(key fyne.KeyName) bool { return key == fyne.KeyReturn || key == fyne.KeyEnter }

@@ -20,14 +20,14 @@ type Kit struct {
 
 	do     func(func())
 	layers []*layer
-	// byKeyboard hides focus rings from those who use the mouse.
+	// byKeyboard is false until a key is pressed and after a click, which hides the focus ring.
 	byKeyboard bool
 }
 
 // New makes the kit of a canvas. do runs a function on the UI goroutine, as fyne.Do does.
 func New(app fyne.App, canvas fyne.Canvas, do func(func())) *Kit {
 	k := &Kit{
-		App: app, Canvas: canvas, do: do, byKeyboard: true,
+		App: app, Canvas: canvas, do: do,
 		OnKey: func(fyne.KeyName) {}, OnShortcut: func(fyne.Shortcut) bool { return false },
 	}
 	canvas.SetOnTypedKey(k.TypedKey)

@@ -164,7 +164,18 @@ type box struct {
 	x, y  float32
 	fixed fyne.Size // a zero side follows the content
 	grow  bool
+	most  float32 // if not zero, the margins widen to keep the content this narrow
 }
+
+func (b box) margin(width float32) float32 {
+	if b.most > 0 {
+		return whole(max(0, width-b.most) / 2)
+	}
+	return b.x
+}
+
+// Narrowed keeps lines readable in a wide window.
+func Narrowed(object fyne.CanvasObject) *fyne.Container { return container.New(box{most: 980}, object) }
 
 // Pad puts margins around an object.
 func Pad(x, y float32, object fyne.CanvasObject) *fyne.Container {
@@ -205,14 +216,15 @@ func (b box) MinSize(objects []fyne.CanvasObject) fyne.Size {
 func (b box) heightAt(objects []fyne.CanvasObject, width float32) float32 {
 	height := b.fixed.Height
 	for _, object := range visible(objects) {
-		height = max(height, heightFor(object, width-2*b.x)+2*b.y)
+		height = max(height, heightFor(object, width-2*b.margin(width))+2*b.y)
 	}
 	return height
 }
 
 func (b box) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	x := b.margin(size.Width)
 	for _, object := range objects {
-		place(object, b.x, b.y, size.Width-2*b.x, size.Height-2*b.y)
+		place(object, x, b.y, size.Width-2*x, size.Height-2*b.y)
 	}
 }
 

@@ -6,9 +6,6 @@ import (
 	"fyne.io/fyne/v2/widget"
 )
 
-// MaxWidth keeps lines readable in a wide window.
-const MaxWidth = 980
-
 // Page scrolls its content, which wraps to the page's width, and follows the focus.
 type Page struct {
 	widget.BaseWidget
@@ -22,7 +19,7 @@ type Page struct {
 // NewPage makes a page with margins.
 func NewPage(x, y float32, content fyne.CanvasObject) *Page {
 	p := &Page{onNearEnd: func() bool { return false }}
-	p.sheet = container.New(sheet{p}, Pad(x, y, content))
+	p.sheet = container.New(sheet{p}, Narrowed(Pad(x, y, content)))
 	p.scroll = container.NewVScroll(p.sheet)
 	p.scroll.OnScrolled = func(fyne.Position) { p.arrange(p.Size()) }
 	p.ExtendBaseWidget(p)
@@ -31,9 +28,7 @@ func NewPage(x, y float32, content fyne.CanvasObject) *Page {
 
 func (p *Page) inner() fyne.CanvasObject { return p.sheet }
 
-func (p *Page) heightAt(width float32) float32 {
-	return heightFor(p.sheet.Objects[0], min(width, MaxWidth))
-}
+func (p *Page) heightAt(width float32) float32 { return heightFor(p.sheet.Objects[0], width) }
 
 func (p *Page) arrange(size fyne.Size) {
 	if size.Width <= 0 || size.Height <= 0 {
@@ -68,6 +63,9 @@ func (p *Page) reveal(top, height float32) {
 	}
 }
 
+// ScrollToTop shows the start of the content.
+func (p *Page) ScrollToTop() { p.scrollTo(0) }
+
 // ScrollTo puts an object of the content at the top.
 func (p *Page) ScrollTo(target fyne.CanvasObject) {
 	Walk(p.sheet.Objects[0], func(path []fyne.CanvasObject) {
@@ -90,14 +88,13 @@ func (p *Page) CreateRenderer() fyne.WidgetRenderer {
 	return &renderer{self: p, objects: []fyne.CanvasObject{p.scroll}, draw: p.arrange}
 }
 
-// sheet tells the scroller the height that the page has worked out, and centres the content.
+// sheet tells the scroller the height that the page has worked out.
 type sheet struct{ page *Page }
 
 func (s sheet) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSize(0, s.page.height) }
 
 func (s sheet) Layout(objects []fyne.CanvasObject, size fyne.Size) {
-	width := min(size.Width, MaxWidth)
-	place(objects[0], whole((size.Width-width)/2), 0, width, s.page.height)
+	place(objects[0], 0, 0, size.Width, s.page.height)
 }
 
 // List keeps a column of rows in step with its items. It builds rows only as the user scrolls towards them,

@@ -1,8 +1,11 @@
 package kit
 
 import (
+	"cmp"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
@@ -30,10 +33,14 @@ func NewPanel(surface Surface, content fyne.CanvasObject) *Panel {
 	return p
 }
 
-func card() Surface { return Surface{Fill: look.Paper, Stroke: look.Line, Radius: look.BoxRadius} }
+// Paper is the surface of cards and dialogs.
+func Paper() Surface { return Surface{Fill: look.Paper, Stroke: look.Line, Radius: look.BoxRadius} }
+
+// Outline is a surface that is only a thin line.
+func Outline() Surface { return Surface{Stroke: look.Line, Radius: look.FieldRadius} }
 
 // Card is content on paper.
-func Card(content fyne.CanvasObject) *Panel { return NewPanel(card(), Pad(Wide, 14, content)) }
+func Card(content fyne.CanvasObject) *Panel { return NewPanel(Paper(), Pad(Wide, 14, content)) }
 
 // Rule is a thin horizontal line.
 func Rule() *Panel { return NewPanel(Surface{Fill: look.Line}, Fixed(0, 1, Grow())) }
@@ -58,12 +65,10 @@ func (p *Panel) renderer(self fyne.Widget) fyne.WidgetRenderer {
 	back, ring := &canvas.Rectangle{}, &canvas.Rectangle{StrokeWidth: 2}
 	r := &renderer{self: self, objects: []fyne.CanvasObject{back, p.content, ring}}
 	r.draw = func(size fyne.Size) {
-		back.FillColor, back.StrokeColor, back.StrokeWidth, back.CornerRadius = nil, nil, 0, p.surface.Radius
-		if p.surface.Fill != "" {
-			back.FillColor = theme.Color(p.surface.Fill)
-		}
+		back.Hidden, back.CornerRadius, back.StrokeWidth = p.surface.Fill+p.surface.Stroke == "", p.surface.Radius, 0
+		back.FillColor, back.StrokeColor = theme.Color(cmp.Or(p.surface.Fill, look.Clear)), theme.Color(cmp.Or(p.surface.Stroke, look.Clear))
 		if p.surface.Stroke != "" {
-			back.StrokeColor, back.StrokeWidth = theme.Color(p.surface.Stroke), 1
+			back.StrokeWidth = 1
 		}
 		// The ring lies outside, where it stands out from a filled button too.
 		ring.Hidden, ring.StrokeColor, ring.CornerRadius = p.ring == nil || !*p.ring, theme.Color(look.Primary), p.surface.Radius+3
@@ -79,12 +84,12 @@ func (p *Panel) renderer(self fyne.Widget) fyne.WidgetRenderer {
 type Row struct {
 	Panel
 	focusState
-	// OnOpen is what Enter and a click do, OnDelete what the Delete key does. Either may be nil.
-	OnOpen, OnDelete func()
+	// What a click and these keys do. Each may be nil.
+	OnClick, OnEnter, OnDelete func()
 }
 
 // Row makes a row.
-func (k *Kit) Row(content fyne.CanvasObject) *Row { return k.row(card(), Pad(Wide, 12, content)) }
+func (k *Kit) Row(content fyne.CanvasObject) *Row { return k.row(Paper(), Pad(Wide, 12, content)) }
 
 // FlatRow makes a row for a dense list on paper.
 func (k *Kit) FlatRow(content fyne.CanvasObject) *Row {
@@ -104,8 +109,8 @@ func (r *Row) CreateRenderer() fyne.WidgetRenderer { return r.renderer(r) }
 // Tapped implements fyne.Tappable.
 func (r *Row) Tapped(*fyne.PointEvent) {
 	r.click(func() {
-		if r.OnOpen != nil {
-			r.OnOpen()
+		if r.OnClick != nil {
+			r.OnClick()
 		}
 	})
 }
@@ -116,7 +121,7 @@ func (r *Row) TypedKey(event *fyne.KeyEvent) {
 		r.kit.Apply(r.OnDelete)
 		return
 	}
-	r.press(event, r.OnOpen)
+	r.press(event, r.OnEnter)
 }
 
 // Icon is a theme icon in one of the theme's colours.
@@ -210,3 +215,23 @@ func Empty(icon fyne.Resource, title, next string, buttons ...fyne.CanvasObject)
 	return Pad(80, 32, Column(Gap, Centre(NewIcon(40, icon, look.Muted).Container),
 		Strong(title).Centred(), Muted(next).Centred(), Centre(Line(Gap, buttons...))))
 }
+
+// Meter is a bar that fills as work goes on. Put its Panel into the layout.
+type Meter struct {
+	*Panel
+	fraction float32
+}
+
+// NewMeter makes an empty meter.
+func NewMeter() *Meter {
+	const height = 8
+	m := &Meter{}
+	filled := container.New(frame(func(bar fyne.CanvasObject, size fyne.Size) {
+		place(bar, 0, 0, max(height, size.Width*m.fraction), height)
+	}), NewPanel(Surface{Fill: look.Primary, Radius: height / 2}, Grow()))
+	m.Panel = NewPanel(Surface{Fill: look.Line, Radius: height / 2}, Fixed(0, height, filled))
+	return m
+}
+
+// Set fills the meter to a fraction of 1.
+func (m *Meter) Set(fraction float32) { m.fraction = min(1, fraction) }

@@ -196,19 +196,19 @@ func (t *Text) MinSize() fyne.Size {
 func (t *Text) CreateRenderer() fyne.WidgetRenderer {
 	r := &renderer{self: t}
 	r.draw = func(size fyne.Size) {
-		lines := t.wrap(size.Width)
-		r.objects = r.objects[:min(len(lines), len(r.objects))]
-		for i, content := range lines {
-			if i == len(r.objects) {
-				r.objects = append(r.objects, &canvas.Text{TextSize: t.size, TextStyle: fyne.TextStyle{Bold: t.bold}})
-			}
-			drawn, _ := r.objects[i].(*canvas.Text)
-			drawn.Text, drawn.FontSource, drawn.Color = content, t.font(content), theme.Color(t.colour)
+		r.objects = nil
+		for i, line := range t.wrap(size.Width) {
 			var x float32
 			if t.centred {
-				x = whole((size.Width - t.measure(content)) / 2)
+				x = whole((size.Width - t.measure(line)) / 2)
 			}
-			place(drawn, x, float32(i)*t.lineHeight(), size.Width-x, 0)
+			for _, piece := range visualOrder(line, directionOf(t.content)) {
+				drawn := &canvas.Text{
+					Text: piece, TextSize: t.size, TextStyle: fyne.TextStyle{Bold: t.bold}, FontSource: t.font(piece), Color: theme.Color(t.colour),
+				}
+				place(drawn, x, float32(i)*t.lineHeight(), t.measure(piece), 0)
+				r.objects, x = append(r.objects, drawn), x+drawn.Size().Width
+			}
 		}
 	}
 	r.draw(t.Size())

@@ -1,0 +1,2 @@
+// Package realwindow tests the built app on a virtual X display.
+package realwindow

@@ -1,0 +1,52 @@
+// Package gui is the app's window and tray. It sends the engine commands and draws its snapshots.
+package gui
+
+import (
+	"context"
+	"os"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/app"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/instance"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/desktop"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/look"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
+)
+
+// Run shows the window until the user quits or ctx ends. Call it once, on the main goroutine.
+func Run(ctx context.Context, launch instance.Desktop) error {
+	if os.Getenv("FYNE_THEME") == "" {
+		_ = os.Setenv("FYNE_THEME", "light") // until the desktop says which it prefers; Fyne would assume dark
+	}
+	app.SetMetadata(fyne.AppMetadata{
+		ID: desktop.ID, Name: desktop.Name, Version: launch.Version, Icon: look.Icon(), Migrations: map[string]bool{"fyneDo": true},
+	})
+	application := stillApp{app.NewWithID(desktop.ID)}
+	fyne.SetCurrentApp(application)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var w *window
+	if !displayed(func() fyne.Window {
+		w = newWindow(ctx, application, fyne.Do, launch)
+		return w.frame
+	}) {
+		return lang.T("The window cannot open, because there is no display or no OpenGL. To run your agents without a window: edufeed-agent run")
+	}
+	defer w.endPractice()
+	if launch.PracticeURL == "" {
+		w.joinDesktop()
+	}
+	application.Lifecycle().SetOnStarted(func() { context.AfterFunc(ctx, func() { fyne.Do(application.Quit) }) })
+	application.Run()
+	return nil
+}
+
+// stillApp switches Fyne's animations off: a blinking cursor alone repaints the window sixty times a second.
+type stillApp struct{ fyne.App }
+
+func (a stillApp) Settings() fyne.Settings { return stillSettings{a.App.Settings()} }
+
+type stillSettings struct{ fyne.Settings }
+
+func (stillSettings) ShowAnimations() bool { return false }

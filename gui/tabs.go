@@ -1,0 +1,157 @@
+package gui
+
+import (
+	"context"
+	"errors"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/activity"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/agents"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/desktop"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/form"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/guide"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/look"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/runtimetab"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/view"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+)
+
+type tab int
+
+const (
+	agentsTab tab = iota
+	activityTab
+	runtimesTab
+	logTab
+	settingsTab
+	helpTab
+	tabCount
+)
+
+// tabs is the window's bar and its one screen. Other tabs do not exist until they are opened.
+type tabs struct {
+	current   tab
+	buttons   [tabCount]*kit.Button
+	stage     *fyne.Container
+	screen    view.Screen
+	endScreen context.CancelFunc
+	// What the tabs open with.
+	agent   ident.PubKey
+	runtime engine.Runtime
+	topic   engine.Topic
+}
+
+func (w *window) tabNames() [tabCount]string {
+	return [...]string{w.T("Agents"), w.T("Activity"), w.T("Runtimes"), w.T("Log"), w.T("Settings"), w.T("Help")}
+}
+
+// buildFrame builds everything in the current language.
+func (w *window) buildFrame() {
+	icons := [tabCount]fyne.Resource{
+		theme.AccountIcon(), theme.ListIcon(), theme.ComputerIcon(), theme.DocumentIcon(), theme.SettingsIcon(), theme.HelpIcon(),
+	}
+	bar := kit.Line(kit.Tight)
+	for i, name := range w.tabNames() {
+		if tab(i) == settingsTab {
+			bar.Add(kit.Grow())
+		}
+		w.buttons[i] = w.Button(name, icons[i], func() { w.open(tab(i)) }).As(kit.Tab)
+		bar.Add(w.buttons[i])
+	}
+	w.stage = kit.Grow()
+	content := kit.Column(0, kit.NewPanel(kit.Surface{Fill: look.Paper}, kit.Narrowed(kit.Pad(kit.Wide, kit.Gap, bar))), kit.Rule(), w.stage)
+	if w.PracticeURL != "" {
+		content.Add(kit.Rule())
+		content.Add(w.practiceBar())
+	}
+	w.setContent(content)
+	w.open(w.current)
+}
+
+func (w *window) open(next tab) {
+	if w.endScreen != nil {
+		w.endScreen()
+	}
+	var ctx context.Context
+	ctx, w.endScreen = context.WithCancel(w.Ctx)
+	w.buttons[w.current].As(kit.Tab)
+	w.buttons[next].As(kit.CurrentTab)
+	w.current, w.screen = next, w.build(ctx, next)
+	kit.Fill(w.stage, w.screen.Content)
+	if !w.Covered() {
+		w.Canvas.Unfocus() // the kit then focuses the screen's first control
+	}
+	if w.screen.Update != nil {
+		w.screen.Update()
+	}
+	if w.screen.Opened != nil {
+		w.screen.Opened()
+	}
+}
+
+func (w *window) build(ctx context.Context, which tab) view.Screen {
+	switch which {
+	case activityTab:
+		return activity.New(ctx, w.Window, w.agent, func(agent ident.PubKey) { w.agent = agent })
+	case runtimesTab:
+		return runtimetab.New(ctx, w.Window, w.runtime)
+	case logTab:
+		return activity.NewLog(ctx, w.Window)
+	case settingsTab:
+		return w.settingsScreen()
+	case helpTab:
+		topic := w.topic
+		w.topic = ""
+		return guide.New(w.Window, topic, w.showKeys)
+	default:
+		return agents.New(ctx, w.Window)
+	}
+}
+
+// OpenAgents implements view.Navigator.
+func (w *window) OpenAgents() { w.open(agentsTab) }
+
+// OpenActivity implements view.Navigator.
+func (w *window) OpenActivity(agent ident.PubKey) {
+	w.agent = agent
+	w.open(activityTab)
+}
+
+// OpenRuntimes implements view.Navigator.
+func (w *window) OpenRuntimes(runtime engine.Runtime) {
+	w.runtime = runtime
+	w.open(runtimesTab)
+}
+
+// OpenGuide implements view.Navigator.
+func (w *window) OpenGuide(topic engine.Topic) {
+	w.topic = topic
+	w.open(helpTab)
+}
+
+func (w *window) settingsScreen() view.Screen {
+	home := w.launch.Engine
+	preferences := form.NewPreferences(w.Window, func(change settings.Values) {
+		w.Command(func(_ context.Context, shown *engine.Engine) error {
+			if shown != home { // a language chosen during practice is meant to stay
+				return errors.Join(home.SetPreferences(change), shown.SetPreferences(change))
+			}
+			return home.SetPreferences(change)
+		})
+	})
+	site := kit.Plain("").Lines(1)
+	siteCard := kit.Card(form.Labelled(w.T("Your Edufeed site"),
+		kit.Line(kit.Gap, kit.Grow(site), w.Button(w.T("Change…"), nil, func() { agents.AskForSite(w.Window) })),
+		kit.Muted(w.T("Switching to another site stops the agents of this one. Nothing is deleted."))))
+	page := view.NewPage(kit.Card(preferences.Content), siteCard, kit.Muted(desktop.Name+" "+w.launch.Version).Centred())
+	return view.Screen{Content: view.Frame(kit.Title(w.T("Settings")), page), Update: func() {
+		site.Set(w.Snapshot.Site)
+		kit.Show(siteCard, w.Snapshot.Site != "" && w.PracticeURL == "")
+		preferences.Show(w.Snapshot.Preferences, w.offers)
+	}}
+}
