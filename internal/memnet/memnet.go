@@ -130,8 +130,8 @@ func (e *end) Write(data []byte) (int, error) {
 // Close ends reading at once, and gives the peer a second to read what was written.
 func (e *end) Close() error {
 	e.once.Do(func() {
-		_ = e.Conn.SetReadDeadline(time.Now())
-		_ = e.Conn.SetWriteDeadline(time.Now().Add(time.Second))
+		_ = e.SetReadDeadline(time.Now())
+		_ = e.SetWriteDeadline(time.Now().Add(time.Second))
 		close(e.closed)
 	})
 	return nil

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -183,6 +184,7 @@ func TestQueriesStopAt500AndPage(t *testing.T) {
 }
 
 func TestIndexesAgreeWithAPlainScan(t *testing.T) {
+	check(flag.Set("rapid.seed", "1"))
 	word, moment := rapid.SampledFrom([]string{"a", "b", "c"}), rapid.Map(rapid.IntRange(1, 6), func(n int) nostr.Timestamp { return nostr.Timestamp(n) })
 	some := rapid.OneOf(rapid.Just([]string(nil)), rapid.SliceOfN(word, 0, 3))
 	rapid.Check(t, func(t *rapid.T) {

@@ -97,7 +97,7 @@ func (p pages) connect(w http.ResponseWriter, r *http.Request) {
 		p.list(w, r, err)
 		return
 	}
-	http.Redirect(w, r, agentsPath+"/new?agent="+string(agent), http.StatusSeeOther)
+	http.Redirect(w, r, agentsPath+"/new?agent="+string(agent), http.StatusSeeOther) //nolint:gosec // the key is hex
 }
 
 // editorView is the form for the agent in the address: as saved, or else with the defaults.
