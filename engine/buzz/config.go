@@ -3,11 +3,9 @@ package buzz
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
@@ -34,33 +32,21 @@ type Config struct {
 	APIKey   ident.Secret
 }
 
-// Adapter is an ACP program in a form that can be compared.
-type Adapter struct{ command, args, pathDirs, variables string }
-
-// separator joins an Adapter's lists. No argument, path or variable can hold it.
-const separator = "\x00"
-
-// NewAdapter takes a program and its arguments, the folders that it needs first on PATH, and its variables.
-func NewAdapter(command string, args, pathDirs []string, variables map[string]string) Adapter {
-	var env proc.Env
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		env = env.With(name, variables[name])
-	}
-	return Adapter{command, strings.Join(args, separator), strings.Join(pathDirs, separator), strings.Join(env, separator)}
-}
+// ownDir holds the files that the app writes for the sidecar.
+func (c Config) ownDir() string { return filepath.Join(c.WorkDir, ".edufeed-agent") }
 
 // prepare makes the working directory and says what to run in it. All settings travel in the environment.
 func (c Config) prepare() (proc.Spec, error) {
-	env, err := c.runtimeEnv(proc.CleanEnv().WithPathFirst(c.Dir))
-	if err != nil {
+	if err := os.MkdirAll(c.ownDir(), 0o700); err != nil {
 		return proc.Spec{}, err
 	}
 	// A file, because the kernel limits the length of a variable.
-	instructions := filepath.Join(c.WorkDir, ".instructions.md")
-	if err := os.MkdirAll(c.WorkDir, 0o700); err != nil {
+	instructions := filepath.Join(c.ownDir(), "instructions.md")
+	if err := os.WriteFile(instructions, []byte(c.Instructions), 0o600); err != nil {
 		return proc.Spec{}, err
 	}
-	if err := os.WriteFile(instructions, []byte(c.Instructions), 0o600); err != nil {
+	env, err := c.runtimeEnv(proc.CleanEnv().WithPathFirst(c.Dir))
+	if err != nil {
 		return proc.Spec{}, err
 	}
 	// Unlike Go, Buzz would send even a local model's traffic through the proxy.
@@ -92,30 +78,15 @@ func (c Config) prepare() (proc.Spec, error) {
 }
 
 func (c Config) runtimeEnv(env proc.Env) (proc.Env, error) {
-	adapter := c.Adapter
-	if strings.Contains(adapter.args, ",") {
-		return nil, errors.New("buzz-acp cannot pass on an argument that contains a comma")
-	}
-	// Set even when empty: the default is an argument "acp".
-	env = env.With("BUZZ_ACP_AGENT_ARGS", strings.ReplaceAll(adapter.args, separator, ","))
-	if c.Runtime != runtimes.Claude { // which has a shell of its own
+	env = env.With("BUZZ_ACP_AGENT_ARGS", "") // left unset, it is "acp"
+	// Claude Code has a shell of its own.
+	if c.Runtime != runtimes.Claude {
 		env = env.With("BUZZ_ACP_MCP_COMMAND", filepath.Join(c.Dir, toolsProgram))
 	}
-	if adapter.command == "" {
-		return c.providerEnv(env.With("BUZZ_ACP_AGENT_COMMAND", filepath.Join(c.Dir, agentProgram)))
+	if c.Adapter.command != "" {
+		return c.adapterEnv(env)
 	}
-
-	env = env.WithPathFirst(append([]string{filepath.Dir(adapter.command)}, strings.Split(adapter.pathDirs, separator)...)...)
-	for entry := range strings.SplitSeq(adapter.variables, separator) {
-		if name, value, ok := strings.Cut(entry, "="); ok {
-			env = env.With(name, value)
-		}
-	}
-	model := "BUZZ_ACP_MODEL"
-	if c.Runtime == runtimes.Claude {
-		model = "ANTHROPIC_MODEL"
-	}
-	return withValues(env, map[string]string{"BUZZ_ACP_AGENT_COMMAND": adapter.command, model: c.Model, "BUZZ_ACP_EFFORT_LEVEL": c.Effort}), nil
+	return c.providerEnv(env.With("BUZZ_ACP_AGENT_COMMAND", filepath.Join(c.Dir, agentProgram)))
 }
 
 func (c Config) providerEnv(env proc.Env) (proc.Env, error) {

@@ -2,12 +2,14 @@ package buzz_test
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/buzz"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/buzz/buzztest"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/proc"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 )
 
@@ -50,14 +52,14 @@ func TestEnvironment(t *testing.T) {
 		"claude": {func(c *buzz.Config) {
 			c.Runtime, c.Adapter = runtimes.Claude, buzz.NewAdapter("/a/claude-agent-acp", nil, []string{"/node/bin"}, nil)
 		}, variables{
-			"BUZZ_ACP_AGENT_COMMAND": "/a/claude-agent-acp", "BUZZ_ACP_MCP_COMMAND": unset, "PATH": "/a:/node/bin:" + path,
+			"ACP_ADAPTER": "/a/claude-agent-acp", "BUZZ_ACP_MCP_COMMAND": unset, "PATH": "/a:/node/bin:" + path,
 			"ANTHROPIC_MODEL": "m", "BUZZ_ACP_MODEL": unset, "BUZZ_ACP_EFFORT_LEVEL": "low",
 			"ANTHROPIC_BASE_URL": "http://gateway.test", "OPENAI_COMPAT_API_KEY": unset,
 		}},
 		"codex": {func(c *buzz.Config) {
 			c.Runtime, c.Adapter = runtimes.Codex, buzz.NewAdapter("/a/codex-acp", nil, []string{"/node/bin"}, variables{"CODEX_HOME": "/c=d"})
 		}, variables{
-			"BUZZ_ACP_AGENT_COMMAND": "/a/codex-acp", "BUZZ_ACP_MCP_COMMAND": tools, "PATH": "/a:/node/bin:" + path,
+			"ACP_ADAPTER": "/a/codex-acp", "BUZZ_ACP_MCP_COMMAND": tools, "PATH": "/a:/node/bin:" + path,
 			"BUZZ_ACP_MODEL": "m", "CODEX_HOME": "/c=d", "OPENAI_COMPAT_API_KEY": unset,
 		}},
 		"override": {func(c *buzz.Config) { c.Adapter = buzz.NewAdapter("goose", []string{"acp", "-v"}, nil, nil) }, variables{
@@ -124,6 +126,27 @@ func TestEqualAdaptersCompareEqual(t *testing.T) {
 	for range 20 {
 		if first != adapter("/h") || first == adapter("/other") {
 			t.Fatal("== does not follow the content")
+		}
+	}
+}
+
+func TestTheHandshakeIsCorrectedOnlyWhereItIsWrong(t *testing.T) {
+	w, sidecar := fake(t, buzztest.Script{Crash: true})
+	echo := filepath.Join(t.TempDir(), "codex-acp")
+	must(t, os.WriteFile(echo, []byte("#!/bin/sh\nexec cat"), 0o700))
+	w.config.Runtime, w.config.Adapter = runtimes.Codex, buzz.NewAdapter(echo, nil, nil, nil)
+	w.run(t).wait()
+	env := sidecar.Starts()[0].Env
+	const later = `{"clientCapabilities":"\n $HOME","protocolVersion":2}` + "\n"
+	for sent, want := range map[string]string{
+		`{"clientCapabilities":{"a":"\\ *"},"protocolVersion":2}`: `{"clientCapabilities":{"a":"\\ *"},"protocolVersion":1}`,
+		`{"capabilities":{},"protocolVersion":2}`:                 `{"capabilities":{},"protocolVersion":2}`,
+	} {
+		var got strings.Builder
+		command := env.Get("BUZZ_ACP_AGENT_COMMAND")
+		must(t, proc.Run(t.Context(), proc.Spec{Path: command, Env: env}, proc.Streams{Stdin: strings.NewReader(sent + "\n" + later), Stdout: &got}))
+		if got.String() != want+"\n"+later || filepath.Base(command) != "codex-acp" {
+			t.Errorf("%s passed on %s", command, &got)
 		}
 	}
 }

@@ -62,7 +62,7 @@ func TestFailedTurns(t *testing.T) {
 	for text, want := range map[string]runtimes.FailureKind{
 		"(code -32000): Authentication required":                                    runtimes.SignedOut,
 		"(code -32603): Internal error: API Error: 401 OAuth token has expired.":    runtimes.SignedOut,
-		"(code -32603): Internal error: You've hit your session limit · resets 3pm": runtimes.Limited,
+		"(code -32603): Internal error: You've hit your 5-hour limit · resets 3pm": runtimes.Limited,
 		"(code -32002): llm model not found: (m) 404 Not Found: {}":                 runtimes.UnknownModel,
 		"(code -32000): llm: (m) 429 Too Many Requests: insufficient_quota":         runtimes.NoCredit,
 		"(code -32603): Internal error":                                             runtimes.ServerError,

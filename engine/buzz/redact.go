@@ -52,7 +52,7 @@ var turnFailures = []struct {
 	{runtimes.UnknownModel, regexp.MustCompile(`code -32002`)},
 	{runtimes.SignedOut, regexp.MustCompile(`Authentication required|Re-authenticate|API Error: 401`)},
 	{runtimes.NoCredit, regexp.MustCompile(`402 Payment Required|insufficient_quota|[Cc]redit balance`)},
-	{runtimes.Limited, regexp.MustCompile(`429 Too Many Requests|API Error: 429|hit your \w+ limit`)},
+	{runtimes.Limited, regexp.MustCompile(`429 Too Many Requests|API Error: 429|hit your [\w -]*limit`)},
 	{runtimes.Unreachable, regexp.MustCompile(`error sending request`)},
 	{runtimes.BadSetting, regexp.MustCompile(`400 Bad Request`)},
 }

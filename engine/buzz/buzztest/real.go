@@ -28,10 +28,18 @@ var promptedEvent = regexp.MustCompile(`Event ID: ([0-9a-f]{64})\s+Channel: .*?(
 // Model is the script of a model that posts Answer to the latest question with Buzz's send command.
 func Model(request modelmock.Request) modelmock.Reply {
 	reply := nextStep(request)
-	if strings.Contains(string(request.Body), `"stream":true`) {
+	switch {
+	case !strings.Contains(string(request.Body), `"stream":true`):
+		return inOnePiece(request, reply)
+	case request.API == modelmock.Responses && reply.Tool != nil:
+		// Codex knows an MCP tool by a namespace and a name.
+		return modelmock.Reply{Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/event-stream"}}, Body: fmt.Sprintf(
+			`data: {"type":"response.output_item.done","item":{"type":"function_call","call_id":"call%d",`+
+				`"namespace":"mcp__buzz_dev_mcp","name":"shell","arguments":%q}}`+"\n\n"+
+				`data: {"type":"response.completed","response":{"id":"response%[1]d"}}`+"\n\n", request.Number, reply.Tool.Arguments)}
+	default:
 		return reply
 	}
-	return inOnePiece(request, reply)
 }
 
 func nextStep(request modelmock.Request) modelmock.Reply {
