@@ -104,7 +104,7 @@ func (e *Engine) tryRuntime(ctx context.Context, key ident.PubKey, change Change
 	}
 	runtime := cmp.Or(row.Runtime, OwnKey)
 	if usesAdapter(runtime) {
-		if problem := e.adapters.Check(ctx, runtime).Problem; problem != nil {
+		if problem := e.check(ctx, runtime).Problem; problem != nil {
 			return problem.Text
 		}
 	} else {

@@ -63,21 +63,28 @@ func (e *Engine) subscriptionLocked(runtime Runtime) *subscription {
 
 // probe checks once. It is not repeated by itself, because each check starts processes.
 func (e *Engine) probe(ctx context.Context, spec probeSpec) error {
-	e.check(ctx, spec.runtime)
+	e.checkAndRetry(ctx, spec.runtime)
 	return nil
 }
 
-// check has the runtime's agents try again, since a probe also passes with a login that has expired.
+// check keeps its result, because who may ask depends on the adapter that the next turn would get.
 func (e *Engine) check(ctx context.Context, runtime Runtime) RuntimeStatus {
 	status := e.adapters.Check(ctx, runtime)
 	adapter, _ := e.adapters.Find(ctx, runtime) // the status has the same problem
-	if ctx.Err() != nil {
-		return status
+	if ctx.Err() == nil {
+		e.update(func() {
+			known := e.subscriptionLocked(runtime)
+			known.checked, known.status, known.adapter = true, status, adapter
+		})
 	}
+	return status
+}
+
+// checkAndRetry has the runtime's agents try again in any case: a probe also passes with a login that has expired.
+func (e *Engine) checkAndRetry(ctx context.Context, runtime Runtime) RuntimeStatus {
 	e.pool.Restart(runtime)
+	status := e.check(ctx, runtime)
 	e.update(func() {
-		known := e.subscriptionLocked(runtime)
-		known.checked, known.status, known.adapter = true, status, adapter
 		for _, a := range e.agents {
 			if a.definition.Runtime == runtime {
 				a.revision++
@@ -94,7 +101,7 @@ func (e *Engine) Runtimes(ctx context.Context) []RuntimeStatus {
 	statuses := make([]RuntimeStatus, len(all))
 	var checks sync.WaitGroup
 	for i, runtime := range all {
-		checks.Go(func() { statuses[i] = e.check(ctx, runtime) })
+		checks.Go(func() { statuses[i] = e.checkAndRetry(ctx, runtime) })
 	}
 	checks.Wait()
 	return statuses
@@ -106,7 +113,7 @@ func (e *Engine) InstallRuntime(ctx context.Context, runtime Runtime, progress f
 		return err
 	}
 	e.log.Info("installed an adapter", "runtime", runtime)
-	e.check(context.WithoutCancel(ctx), runtime)
+	e.checkAndRetry(context.WithoutCancel(ctx), runtime)
 	return nil
 }
 

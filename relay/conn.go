@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -50,6 +51,8 @@ type Conn struct {
 	life   context.Context
 	end    context.CancelCauseFunc
 	tasks  sync.WaitGroup
+
+	subscribed atomic.Bool // the relay has accepted a subscription for live events
 
 	mu       sync.Mutex
 	serial   int

@@ -3,13 +3,9 @@ package relay
 import (
 	"context"
 	"log/slog"
-	"time"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/backoff"
 )
-
-// steadyAfter is how long a connection must last for its loss to count as a first failure again.
-const steadyAfter = 5 * time.Second
 
 // Link is a connection that stays up.
 type Link struct {
@@ -29,10 +25,10 @@ func (l Link) Run(ctx context.Context) {
 		conn, err := l.Dialer.Dial(ctx, l.URL, l.Key, l.Log)
 		if err == nil {
 			l.Log.Debug("connected", "relay", l.URL)
-			connected := time.Now()
 			err = l.Serve(ctx, conn)
 			conn.Close()
-			if time.Since(connected) > steadyAfter {
+			// Losing a connection that has done its job is a first failure again; being turned away is not.
+			if conn.subscribed.Load() && !IsRefusal(err) {
 				failures = 1
 			}
 		}

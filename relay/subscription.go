@@ -41,6 +41,9 @@ func (c *Conn) Subscribe(ctx context.Context, listener Listener, filters ...nost
 	if err != nil {
 		return nil, nil, err
 	}
+	if listener.Event != nil {
+		c.subscribed.Store(true)
+	}
 	stored := subscription.stored
 	subscription.stored = nil
 	return subscription, c.keepGenuine(stored), nil

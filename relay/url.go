@@ -26,14 +26,15 @@ func ParseURL(address string) (URL, error) {
 // Plain http and ws are refused unless they stay on this computer.
 func ParseOrigin(address string) (*url.URL, error) {
 	address = strings.Trim(address, " \t\r\n\u00a0\u200b\ufeff<>\"'")
+	address, _, _ = strings.Cut(address, "#")
+	address, _, _ = strings.Cut(address, "?")
 	scheme, rest, hasScheme := strings.Cut(address, "://")
 	if !hasScheme {
 		scheme, rest = "https", address
 	}
 	scheme = strings.Replace(strings.ToLower(scheme), "ws", "http", 1)
-	rest, _, _ = strings.Cut(rest, "#")
 	parsed, err := url.Parse(scheme + "://" + rest)
-	if err != nil || parsed.Hostname() == "" || parsed.User != nil || (scheme != "http" && scheme != "https") {
+	if err != nil || strings.Trim(parsed.Hostname(), ".:") == "" || parsed.User != nil || (scheme != "http" && scheme != "https") {
 		return nil, lang.T("That is not a web address. Use a form such as edufeed.org.")
 	}
 	parsed.Host = strings.TrimRight(strings.ToLower(parsed.Host), ".:")

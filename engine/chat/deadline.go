@@ -22,6 +22,7 @@ type place struct {
 	lines   *lines
 	server  string // empty for a service that works in parallel
 	began   time.Time
+	due     time.Time
 	timeout time.Duration
 	timer   *time.Timer
 	served  atomic.Bool // the model has produced something
@@ -33,7 +34,7 @@ type place struct {
 func (l *lines) enter(server string, timeout time.Duration, expire func()) *place {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	p := &place{lines: l, server: server, began: time.Now(), timeout: timeout}
+	p := &place{lines: l, server: server, began: time.Now(), due: time.Now().Add(timeout), timeout: timeout}
 	p.timer = time.AfterFunc(timeout, func() {
 		if p.overdue() {
 			expire()
@@ -52,6 +53,10 @@ func (p *place) mayWaitFor(other *place) bool {
 func (p *place) overdue() bool {
 	p.lines.mu.Lock()
 	defer p.lines.mu.Unlock()
+	if left := time.Until(p.due); left > 0 {
+		p.timer.Reset(left)
+		return false
+	}
 	position := slices.Index(p.lines.places, p)
 	for i, other := range p.lines.places {
 		if position >= 0 && p.mayWaitFor(other) && (other.served.Load() || (i < position && !p.excused)) {
@@ -75,8 +80,7 @@ func (p *place) leave() (crowd int) {
 			crowd++
 		}
 		if other.mayWaitFor(p) && !other.expired && (!stalled || !other.excused) {
-			other.excused = stalled
-			other.timer.Reset(other.timeout)
+			other.excused, other.due = stalled, time.Now().Add(other.timeout)
 		}
 	}
 	return crowd

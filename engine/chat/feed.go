@@ -77,9 +77,11 @@ func (c *Chat) runFeed(ctx context.Context, address history.Address) error {
 	})
 	f.follow(ctx)
 
-	// What is not here by now was asked after the stop, whatever the asker's clock says.
-	if f.conn() != nil && f.isLive(time.Now()) && len(f.takeInbox()) == 0 {
-		_ = c.db.Change(func(tx *history.Tx) { tx.MarkSynced(f.id, time.Now()) }) // the older mark is safe too
+	// After a last sync, whatever is found later was asked after the stop, however slow the asker's clock.
+	if next := f.currentRoute(); next.main != nil && c.config.Load().Paused {
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		_ = f.sync(last, next) // the earlier sync will do
+		cancel()
 	}
 	f.unsubscribe()
 	c.change(func() {

@@ -2,8 +2,11 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -126,15 +129,16 @@ func (x Examiner) Agent(ctx context.Context, address relay.URL, name string, key
 		return checks, false
 	}
 	rosters, err := conn.Query(ctx, nostr.Filter{Kinds: []int{relay.KindAdmins, relay.KindMembers}, Tags: relay.ByTag("p", key.Public)})
-	var ids []string
-	for id := range conn.ReadGroups(rosters) {
-		ids = append(ids, relay.OneLine(id))
+	var names []string
+	for _, id := range slices.Sorted(maps.Keys(conn.ReadGroups(rosters))) {
+		group, _ := conn.Group(ctx, id) // the id will do
+		names = append(names, cmp.Or(group.Name, relay.OneLine(id)))
 	}
-	if err == nil && len(ids) == 0 {
+	if err == nil && len(names) == 0 {
 		err = lang.T("Not in any group yet.")
 	}
 	addToGroup := lang.T("Choose a group in the agent's editor on the website.")
-	return append(checks, Judge(Membership, subject, err, lang.T("Member of: %s", strings.Join(ids, ", ")), addToGroup)), err == nil
+	return append(checks, Judge(Membership, subject, err, lang.T("Member of: %s", strings.Join(names, ", ")), addToGroup)), err == nil
 }
 
 // Refusals words what a relay has refused of a running agent's profile and presence.

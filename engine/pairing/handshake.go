@@ -78,17 +78,34 @@ func Listen(ctx context.Context, dialer *relay.Dialer, key relay.Key, invitation
 			report(ctx.Err())
 		})
 	}
-	var err error
-	for range invitation.Relays {
-		if err = <-firstTries; err == nil {
-			return h, nil
-		}
+	err := awaitListening(firstTries)
+	if err == nil {
+		return h, nil
 	}
 	h.close()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	return nil, lang.T("The site's relay is unreachable, so pairing cannot start. Check your internet connection. (%s)", err)
+}
+
+// awaitListening needs one relay, and then gives the others a moment: the browser may reach only some.
+func awaitListening(firstTries chan error) error {
+	err := errors.New("the site names no relay")
+	var enough <-chan time.Time
+	for range cap(firstTries) {
+		select {
+		case <-enough:
+			return nil
+		case result := <-firstTries:
+			if enough == nil {
+				if err = result; err == nil {
+					enough = time.After(2 * time.Second)
+				}
+			}
+		}
+	}
+	return err
 }
 
 func (h *Handshake) close() {
@@ -103,8 +120,9 @@ func (h *Handshake) serve(ctx context.Context, conn *relay.Conn, listening func(
 		default: // a flood; the request is repeated
 		}
 	}
+	startOver := func() { conn.Drop(&relay.Refusal{Reason: "the subscription ended"}) }
 	// No "since": the other side's clock may be off.
-	_, stored, err := conn.Subscribe(ctx, relay.Listener{Event: take, Interrupted: func() { conn.Drop(errors.New("the subscription ended")) }},
+	_, stored, err := conn.Subscribe(ctx, relay.Listener{Event: take, Interrupted: startOver},
 		nostr.Filter{Kinds: []int{relay.KindConnect}, Tags: relay.ByTag("p", h.key.Public)})
 	if err != nil {
 		return err

@@ -13,14 +13,19 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 )
 
-const attachmentMark = "[attachment, not readable]"
+const (
+	attachmentMark = "[attachment, not readable]"
+	self           = "You"
+)
 
 var (
 	// Every NIP-19 form but "note" holds a key.
 	reference = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(?:nostr:|@)?(?:n(?:pub|sec)1[a-z0-9]{58}|n(?:profile|event|addr|cryptsec)1[a-z0-9]{20,})|[0-9a-f]{64}`)
 	})
-	label = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i:@person ?|\b(?-i:Person))([0-9]{1,4})\b`) })
+	// Relays refuse a key without its "nostr:", and the site would not show it as a name.
+	bareKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s(])@?(n(?:pub|profile)1[a-z0-9]{58,})`) })
+	label   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i:@person ?|\b(?-i:Person))([0-9]{1,4})\b`) })
 )
 
 // Labels stand for people within one turn.
@@ -94,7 +99,10 @@ func Mentions(text string) []ident.PubKey {
 
 // Restore turns the labels in an answer back into mentions.
 func (l *Labels) Restore(answer string) string {
+	// A small model goes on with the transcript, speaker and all.
+	answer = strings.TrimPrefix(strings.TrimSpace(answer), self+":")
 	return markup.OutsideCode(answer, func(prose string) string {
+		prose = bareKey().ReplaceAllString(prose, "${1}nostr:$2")
 		return label().ReplaceAllStringFunc(prose, func(match string) string {
 			number, _ := strconv.Atoi(label().FindStringSubmatch(match)[1])
 			if number < 1 || number > len(l.keys) {

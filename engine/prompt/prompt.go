@@ -63,7 +63,7 @@ func section(title, lines string) string {
 func (l *Labels) lines(messages []history.Message, room *int) string {
 	var lines []string
 	for _, m := range slices.Backward(messages) {
-		speaker := "You"
+		speaker := self
 		if m.Author != l.turn.Agent {
 			speaker = l.of(m.Author)
 		}

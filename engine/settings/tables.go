@@ -116,7 +116,7 @@ var Agent = Table{
 	},
 	{
 		Key: Harness, Kind: Choice, Default: Builtin, Advanced: true, Label: lang.T("Harness"),
-		Help: lang.T("Built-in only chats. Buzz gives the model a shell, your files and the agent's key, and answers only you."),
+		Help:    lang.T("Built-in only chats. Buzz gives the model a shell, your files and the agent's key, and answers only you."),
 		Options: []Option{{Builtin, lang.T("Built-in (chat only)")}, {Buzz, lang.T("Buzz (coding agent)")}},
 	},
 }
