@@ -136,6 +136,9 @@ func (e *Engine) Logger() *slog.Logger { return e.log.Logger }
 
 // StartAgents brings the named agents online, or all of them, and returns at once.
 func (e *Engine) StartAgents(names ...string) error {
+	if db, err := e.database(); err == nil {
+		_ = db.Change(func(tx *history.Tx) { e.shared.Dialer.Trust(tx.Verified()) }) // only a cache
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var chosen []*agent
@@ -160,6 +163,7 @@ func (e *Engine) StartAgents(names ...string) error {
 // Close stops every agent and says so to its relays.
 func (e *Engine) Close() error {
 	e.mu.Lock()
+	ran := e.running
 	e.running = false
 	e.end()
 	agents := slices.Clone(e.agents)
@@ -177,6 +181,9 @@ func (e *Engine) Close() error {
 	e.client.CloseIdleConnections()
 	err := e.saveAgents()
 	if db, _ := e.database(); db != nil {
+		if ran {
+			_ = db.Change(func(tx *history.Tx) { tx.SaveVerified(e.shared.Dialer.Verified()) }) // only a cache
+		}
 		err = errors.Join(err, db.Close())
 	}
 	return errors.Join(err, e.log.Close())

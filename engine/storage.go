@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -225,7 +224,7 @@ func (e *Engine) SetPreferences(changes settings.Values) error {
 // keepHouse saves what was learnt from relays, erases what must go, and notices the passing of time.
 func (e *Engine) keepHouse() {
 	var expired time.Time
-	for rested := false; ; {
+	for {
 		if err := e.saveAgents(); err != nil {
 			e.log.Error("cannot save the agents", "error", err)
 		}
@@ -243,10 +242,6 @@ func (e *Engine) keepHouse() {
 			e.update(func() { noDatabase = e.dbErr != nil })
 			if noDatabase {
 				e.openDatabase()
-			}
-			if !rested && e.options.HTTPClient == nil {
-				rested = true
-				debug.FreeOSMemory() // an idle app allocates too little for the collector to return what starting took
 			}
 		}
 	}

@@ -40,6 +40,27 @@ func (m *memory) addLocked(digest [sha256.Size]byte) {
 	m.young[digest] = struct{}{}
 }
 
+// Verified lists the digests of the signatures that have been checked, for Trust in a later run.
+func (d *Dialer) Verified() (digests []byte) {
+	d.verified.mu.Lock()
+	defer d.verified.mu.Unlock()
+	for _, generation := range []map[[sha256.Size]byte]struct{}{d.verified.older, d.verified.young} {
+		for digest := range generation {
+			digests = append(digests, digest[:]...)
+		}
+	}
+	return digests
+}
+
+// Trust saves checking the same rosters, records and recent messages again, which is most of the work of a start.
+func (d *Dialer) Trust(digests []byte) {
+	d.verified.mu.Lock()
+	defer d.verified.mu.Unlock()
+	for ; len(digests) >= sha256.Size; digests = digests[sha256.Size:] {
+		d.verified.addLocked([sha256.Size]byte(digests))
+	}
+}
+
 // genuine checks id and signature. A signature is checked once, however many agents and polls see it.
 func (c *Conn) genuine(event *nostr.Event) bool {
 	if event.GetID() != event.ID {

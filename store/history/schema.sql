@@ -97,3 +97,9 @@ CREATE TABLE told (
   at     INTEGER NOT NULL,
   PRIMARY KEY (agent, person, reason)
 ) WITHOUT ROWID;
+
+-- Digests of signatures that were found valid. It has at most one row, and may be lost.
+CREATE TABLE verified (
+  id      INTEGER PRIMARY KEY,
+  digests BLOB NOT NULL
+);
