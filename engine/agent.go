@@ -297,7 +297,7 @@ func (a *agent) profile() string {
 	}
 	about := a.engine.languageLocked().T("I am an AI, not a person. To answer, I send messages from my groups to: %s.",
 		Recipient(a.definition.Runtime, a.values))
-	content, _ := json.Marshal(struct { //nolint:errchkjson // strings and a bool
+	content, _ := json.Marshal(struct {
 		Name        string `json:"name"`
 		DisplayName string `json:"display_name"`
 		About       string `json:"about"`

@@ -111,7 +111,7 @@ func Open(options Options) (*Engine, error) {
 
 // newHTTPClient keeps a class's connections to the model open, so that the next questions need no handshakes.
 func newHTTPClient() *http.Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone() //nolint:forcetypeassert // documented
+	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 32
 	return &http.Client{Transport: transport}
 }

@@ -46,7 +46,7 @@ func (a *agent) wantedHarnesses() (specs []harnessSpec) {
 		if a.engine.db != nil {
 			specs = append(specs, harnessSpec{db: a.engine.db})
 		}
-	case a.obstacle().state == "" || a.obstacle().state == Starting && len(a.harnesses) > 0:
+	case a.obstacle().state == "":
 		for _, address := range a.relayURLs() {
 			if config, ok := a.sidecarConfig(address); ok {
 				specs = append(specs, harnessSpec{sidecar: config})

@@ -147,15 +147,13 @@ func (a *agent) chatObstacle() condition {
 
 // networkTrouble looks at the relays that the agent has groups on, or at all of them while it has none.
 func (a *agent) networkTrouble() (worst condition) {
-	for _, address := range a.relayURLs() {
-		if len(a.groupsOn(address)) == 0 {
-			continue
-		}
+	used := slices.DeleteFunc(a.relayURLs(), func(address relay.URL) bool { return len(a.groupsOn(address)) == 0 })
+	for _, address := range used {
 		if found := a.trouble(address); worst.state == "" || (worst.state == Starting && found.state != "") {
 			worst = found
 		}
 	}
-	if len(a.Groups) > 0 {
+	if len(used) > 0 {
 		return worst
 	}
 	worst = condition{state: Starting}

@@ -98,7 +98,7 @@ func (e *Engine) Picture(ctx context.Context, address string) ([]byte, error) {
 	return picture, err
 }
 
-// ErrHandover, as the cause that ends a pairing's context, keeps its link valid for ResumePairing.
+// ErrHandover keeps a link valid for ResumePairing, when it is the cause that ends the pairing's context.
 var ErrHandover = errors.New("another process takes the engine over")
 
 // Pairing is a connection link that waits to be used.

@@ -67,7 +67,7 @@ func (d *Dialer) Dial(ctx context.Context, address URL, key Key, log *slog.Logge
 	defer cancel()
 	info := make(chan Info, 1)
 	go func() { info <- d.fetchInfo(dialCtx, address) }()
-	socket, _, err := websocket.Dial(dialCtx, string(address), &websocket.DialOptions{HTTPClient: d.client}) //nolint:bodyclose // the library closes it
+	socket, _, err := websocket.Dial(dialCtx, string(address), &websocket.DialOptions{HTTPClient: d.client})
 	if err != nil {
 		return nil, err
 	}

@@ -56,7 +56,7 @@ type Header struct {
 // ReadJSON reads a file that must carry the given header. A missing file is the zero value.
 func ReadJSON[T any](path string, want Header) (T, error) {
 	var value, none T
-	data, err := os.ReadFile(path) //nolint:gosec // the app's own file
+	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return none, nil
 	}

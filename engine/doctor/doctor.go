@@ -106,7 +106,7 @@ func heldBack(ctx context.Context, conn *relay.Conn, key relay.Key) error {
 		}
 	}}, nostr.Filter{Kinds: []int{relay.KindConnect}, Authors: relay.Strings(key.Public), Tags: relay.ByTag("p", key.Public)})
 	if err != nil || conn.Publish(ctx, key.Sign(relay.KindConnect, conn.Now(), "", nostr.Tag{"p", string(key.Public)})) != nil {
-		return nil //nolint:nilerr // this relay cannot be tested so
+		return nil // this relay cannot be tested so
 	}
 	select {
 	case <-echo:

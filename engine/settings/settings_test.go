@@ -31,9 +31,18 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 
 func TestBadValuesChangeNothing(t *testing.T) {
 	for _, bad := range []Values{
-		{"colour": "red"}, {Provider: "ollama"}, {BaseURL: "ftp://host"}, {BaseURL: "https://user:key@host"},
-		{Temperature: "NaN"}, {Temperature: "3"}, {AnswersPerDay: "1.000"}, {AnswersPerDay: "0"},
-		{TurnTimeout: "90"}, {TurnTimeout: "2h"}, {Model: "two\nlines"}, {ShareSubscription: "maybe"},
+		{"colour": "red"},
+		{Provider: "ollama"},
+		{BaseURL: "ftp://host"},
+		{BaseURL: "https://user:key@host"},
+		{Temperature: "NaN"},
+		{Temperature: "3"},
+		{AnswersPerDay: "1.000"},
+		{AnswersPerDay: "0"},
+		{TurnTimeout: "90"},
+		{TurnTimeout: "2h"},
+		{Model: "two\nlines"},
+		{ShareSubscription: "maybe"},
 	} {
 		current := Values{Effort: "low"}
 		bad[Effort] = "high"

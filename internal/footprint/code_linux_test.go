@@ -20,7 +20,7 @@ func mappedKB(t *testing.T) (kB int) {
 }
 
 func TestReleasedCodeComesBack(t *testing.T) {
-	trim() // the collector's own code is mapped from here on
+	trim()                                          // the collector's own code is mapped from here on
 	_ = pprof.Lookup("heap").WriteTo(io.Discard, 1) // reads much of the program, once
 	before := mappedKB(t)
 	releaseCode()
