@@ -95,6 +95,14 @@ func (a *app) rootCommand() *cobra.Command {
 			command.Run = func(*cobra.Command, []string) {} // cobra checks arguments only of commands that can run
 		}
 	}
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, args []string) error {
+		if known, unknown, _ := root.Find(args); len(unknown) > 0 {
+			return needsSubcommand(known, unknown)
+		}
+		return nil
+	}
 	return root
 }
 

@@ -28,7 +28,7 @@ The command line does what the window does, for servers and scripts.
 | Output | Results go to stdout, progress and errors to stderr. Commands that list or show take '--json' |
 | Exit code | 0 for success, 1 for failure, 2 for wrong usage |
 | Input | Keys come from stdin, never from arguments. Nothing asks unless stdin is a terminal |
-| One engine | A command runs inside the window or 'run' if one is open. Otherwise it opens the data itself and starts no agent |
+| One engine | A command runs inside the window or 'run' if one is open. Otherwise it opens the data itself and starts no agent. If the app starts or ends meanwhile, the command goes on |
 
 From nothing to a first answer, with a local model:
 
@@ -40,7 +40,7 @@ edufeed-agent agent set Lehrbot provider=openai-compatible base-url=` + settings
 edufeed-agent status
 '''
 
-In 'status --json', an agent's 'state' is 'stopped', 'starting', 'running', 'needs-setup', 'paused', 'offline', 'failed' or 'removed'.
+In 'status --json', the 'state' of an agent is 'stopped', 'starting', 'running', 'needs-setup', 'paused', 'offline', 'failed' or 'removed'.
 Its 'problem' is null, or has a 'code' for scripts and a 'text' for people. The keys of 'agent set' and 'config' are in [Settings](settings.md).
 `
 
@@ -52,6 +52,9 @@ func commandsPage() string {
 }
 
 func describeCommand(page *strings.Builder, command *cobra.Command) {
+	if command.Name() == "help" {
+		return
+	}
 	if command.Name() == "completion" {
 		page.WriteString("\n## `completion bash|zsh|fish|powershell`\n\nPrints the script that completes commands and agents' names.\n")
 		return

@@ -107,7 +107,11 @@ and you are then asked whether the person who used it is you.`,
 			return err
 		}
 		j.say("Paired agent %s with %s.", agent.PubKey.Short(), person(agent.Owner))
-		j.note("Name and save the agent on the website. Then see what it needs: edufeed-agent status")
+		if j.Engine.Snapshot().Running {
+			j.note("Name and save the agent on the website. Then see what it needs: edufeed-agent status")
+		} else {
+			j.note("Name and save the agent on the website. Then bring it online: edufeed-agent run")
+		}
 		return nil
 	})
 	return command
@@ -118,10 +122,14 @@ func (j job) offerLink(ctx context.Context) (*engine.Pairing, error) {
 	withQR := j.StdinTerminal && j.StdoutTerminal
 	if j.Note != "" {
 		pairing, err := j.Engine.ResumePairing(ctx, j.Note)
-		if err == nil && withQR {
+		if err != nil {
+			return nil, err
+		}
+		if withQR {
 			pairing.ShownAsQR()
 		}
-		return pairing, err
+		j.note("The link is still valid.")
+		return pairing, nil
 	}
 	if snapshot := j.Engine.Snapshot(); snapshot.Site == "" && len(snapshot.Problems) == 0 {
 		return nil, failure("No site is set. First: edufeed-agent setup URL")

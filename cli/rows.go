@@ -23,7 +23,11 @@ func (j job) handle(agent engine.Agent) string {
 
 // row prints an agent's state, and its problem with the fix.
 func (j job) row(agent engine.Agent) {
-	line := fmt.Sprintf("%s (%s): %s", agent.Name, agent.PubKey.Short(), agent.State)
+	line, running := agent.Name, j.Engine.Snapshot().Running
+	if !strings.Contains(line, agent.PubKey.Short()) {
+		line += " (" + agent.PubKey.Short() + ")"
+	}
+	line += ": " + string(agent.State)
 	if len(agent.Groups) > 0 {
 		line += ", in " + groupNames(agent)
 	}
@@ -34,7 +38,10 @@ func (j job) row(agent engine.Agent) {
 	if agent.Problem != nil {
 		j.say("  %s", agent.Problem.Text)
 		j.say("  Next: %s", remedy(*agent.Problem, agent, j.handle(agent)))
-	} else if agent.State == engine.Stopped && j.Engine.Snapshot().Running {
+		if agent.Problem.Fix == engine.FixEditor && !running {
+			j.say("  What you change there arrives once the app runs: edufeed-agent run")
+		}
+	} else if agent.State == engine.Stopped && running {
 		j.say("  To start it: edufeed-agent agent start %s", j.handle(agent))
 	}
 }

@@ -23,6 +23,7 @@ func TestExitCodes(t *testing.T) {
 		text    string
 	}{
 		{"--help", 0, "pair"},
+		{"help agent pause", 0, "DURATION"},
 		{"version", 0, "edufeed-agent 0."},
 		{"completion bash", 0, "edufeed-agent"},
 		{"agent set --help", 0, "answers-per-day"},
@@ -40,6 +41,7 @@ func TestExitCodes(t *testing.T) {
 		{"logs --agent nobody", 1, "nobody"},
 		{"runtime login claude", 1, "terminal"},
 		{"staus", 2, "did you mean status"},
+		{"help agent nope", 2, "nope"},
 		{"status --jsno", 2, "--jsno"},
 		{"status now", 2, "Usage"},
 		{"setup", 2, "setup URL"},
@@ -125,16 +127,15 @@ func TestNoCommandWaitsBehindANetworkCall(t *testing.T) {
 
 func TestPairingOutlastsEveryHolder(t *testing.T) {
 	s := NewSchool(NewHome(t))
-	listening := func(ok bool) bool { return Poll(func() bool { return (s.Site.Relay.Connections() > 0) == ok }) }
 	pair := s.Start("pair", "--no-browser")
 	link := pair.FirstLine()
 	if s.Status().Running {
 		t.Error("status says running while only pair is")
 	}
-	s.StartEngine()
-	s.Must("stop")
-	s.StartEngine()
-	listening(true)
+	for i, handOver := range []func(){func() { s.StartEngine() }, func() { s.Must("stop") }, func() { s.StartEngine() }} {
+		handOver()
+		pair.WaitOutput(strings.Repeat("The link is still valid.\n", i+1))
+	}
 	key := s.FinishPairing(pair)
 	s.WaitProblem(key, engine.CodeNotSaved)
 	if count := strings.Count(pair.Output().Stdout, link); count != 1 || len(s.storedKeys()) != 1 {
