@@ -17,6 +17,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/instance"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/acpmock"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/modelmock"
 )
 
@@ -149,6 +150,33 @@ func TestFormValidatesTestsAndWarnsOfBuzz(t *testing.T) {
 	agent := must(s.engine.Find("Lehrbot"))(t)
 	if agent.Settings[settings.Temperature] != "0.5" || agent.Harness != settings.Builtin || !agent.HasAPIKey {
 		t.Errorf("saved: %+v", agent)
+	}
+}
+
+func TestModelAndEffortComeFromTheAdapter(t *testing.T) {
+	model := httptest.NewServer(modelmock.New(modelmock.Say("Four.")))
+	defer model.Close()
+	t.Setenv("EDUFEED_AGENT_COMMAND_OVERRIDE", acpmock.Command(model.URL))
+	s := newSchool(t)
+	key := s.addAgent(practice.Agent{Name: "Lehrbot", Runtime: engine.Claude})
+	u := s.window()
+	u.sees("Claude Code subscription")
+	listed := must(s.engine.Models(t.Context(), key, engine.Change{}))(t)[0]
+	u.presses("Settings")
+	u.sees("go to Anthropic")
+	u.missing("API key")
+	u.presses("More settings")
+	for _, pick := range [][2]string{{"Model", listed.ID}, {"Effort", listed.Efforts[0]}} {
+		u.goesToField(pick[0])
+		u.key(fyne.KeyTab, fyne.KeyReturn)
+		u.types(pick[1])
+		u.sees(pick[1])
+		u.key(fyne.KeyReturn)
+	}
+	u.presses("Save")
+	u.uncovered()
+	if saved := must(s.engine.Find("Lehrbot"))(t).Settings; saved[settings.Model] != listed.ID || saved[settings.Effort] != listed.Efforts[0] {
+		t.Errorf("saved: %v", saved)
 	}
 }
 

@@ -54,7 +54,7 @@ func (w *window) joinDesktop() {
 		},
 	}
 	w.quietly("register the edufeed-agent link scheme", func(ctx context.Context) error {
-		return installation.Register(ctx, look.Icon().Content())
+		return installation.Register(ctx, look.Drawing())
 	})
 	go func(k *kit.Kit) {
 		// Without a session bus there is no tray, and that is all there is to say.

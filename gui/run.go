@@ -3,6 +3,7 @@ package gui
 
 import (
 	"context"
+	"net/url"
 	"os"
 
 	"fyne.io/fyne/v2"
@@ -11,6 +12,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/instance"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/desktop"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/look"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/browser"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 )
 
@@ -20,12 +22,13 @@ func Run(ctx context.Context, launch instance.Desktop) error {
 		_ = os.Setenv("FYNE_THEME", "light") // until the desktop says which it prefers; Fyne would assume dark
 	}
 	app.SetMetadata(fyne.AppMetadata{
-		ID: desktop.ID, Name: desktop.Name, Version: launch.Version, Icon: look.Icon(), Migrations: map[string]bool{"fyneDo": true},
+		Name: desktop.Name, Version: launch.Version, Icon: look.Icon(), Migrations: map[string]bool{"fyneDo": true},
 	})
-	application := stillApp{app.NewWithID(desktop.ID)}
-	fyne.SetCurrentApp(application)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	base := app.NewWithID("") // with an id, Fyne would keep a preferences file of its own
+	application := ownApp{base, cancel}
+	fyne.SetCurrentApp(application)
 	var w *window
 	if !displayed(func() fyne.Window {
 		w = newWindow(ctx, application, fyne.Do, launch)
@@ -33,19 +36,30 @@ func Run(ctx context.Context, launch instance.Desktop) error {
 	}) {
 		return lang.T("The window cannot open, because there is no display or no OpenGL. To run your agents without a window: edufeed-agent run")
 	}
-	defer w.endPractice()
 	if launch.PracticeURL == "" {
 		w.joinDesktop()
 	}
-	application.Lifecycle().SetOnStarted(func() { context.AfterFunc(ctx, func() { fyne.Do(application.Quit) }) })
+	application.Lifecycle().SetOnStarted(func() { context.AfterFunc(ctx, func() { fyne.Do(base.Quit) }) })
 	application.Run()
+	cancel()
+	w.endPractice()
 	return nil
 }
 
-// stillApp switches Fyne's animations off: a blinking cursor alone repaints the window sixty times a second.
-type stillApp struct{ fyne.App }
+// ownApp is Fyne's app with three changes.
+type ownApp struct {
+	fyne.App
+	cancel context.CancelFunc
+}
 
-func (a stillApp) Settings() fyne.Settings { return stillSettings{a.App.Settings()} }
+// Quit ends the background work first, so that none of it reaches a window that has gone.
+func (a ownApp) Quit() { a.cancel() }
+
+// OpenURL keeps the app's environment from the browser.
+func (ownApp) OpenURL(address *url.URL) error { return browser.Open(address.String()) }
+
+// Settings switches animations off: a blinking cursor alone repaints the window sixty times a second.
+func (a ownApp) Settings() fyne.Settings { return stillSettings{a.App.Settings()} }
 
 type stillSettings struct{ fyne.Settings }
 

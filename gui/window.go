@@ -45,7 +45,9 @@ type window struct {
 }
 
 func newWindow(ctx context.Context, app fyne.App, do func(func()), launch instance.Desktop) *window {
+	fontsLoaded := kit.LoadFonts()
 	w := &window{ctx: ctx, launch: launch, frame: app.NewWindow(desktop.Name), endEngine: func() {}}
+	fontsLoaded()
 	w.Window = &view.Window{Kit: kit.New(app, w.frame.Canvas(), do), Navigator: w, Ctx: ctx}
 	w.frame.SetPadded(false)
 	w.frame.Resize(fyne.NewSize(860, 620))

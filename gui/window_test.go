@@ -54,7 +54,7 @@ func TestLanguageAndThemeApplyAtOnce(t *testing.T) {
 	u.presses("Deutsch")
 	u.sees("Einstellungen", "Aktivität")
 	u.key(fyne.KeyTab, fyne.KeyReturn, fyne.KeyDown, fyne.KeyReturn)
-	u.until("light colours", func() bool { return theme.Color(look.Page) == look.New("light").Color(look.Page, 0) })
+	u.until("light colours", func() bool { return u.theme == "light" })
 	u.key(fyne.KeyReturn, fyne.KeyDown, fyne.KeyReturn)
 	u.until("dark colours", func() bool { return theme.Color(look.Page) == look.New("dark").Color(look.Page, 0) })
 }
@@ -75,6 +75,14 @@ func TestArrowKeysReachEveryRowAndFewAreBuiltAtFirst(t *testing.T) {
 	if top < 0 || top+row.Size().Height > u.Canvas.Size().Height {
 		t.Errorf("the focused row lies at %v, out of sight", top)
 	}
+	if painted := len(kit.All[*kit.Row](u.Top())); painted > 20 {
+		t.Errorf("%d rows are still painted", painted)
+	}
+	u.key(slices.Repeat([]fyne.KeyName{fyne.KeyUp}, 35)...)
+	if name := kit.All[*kit.Text](u.Canvas.Focused().(*kit.Row))[1].String(); name != "Agent 0" {
+		t.Errorf("the way back up ends at %s", name)
+	}
+	u.key(slices.Repeat([]fyne.KeyName{fyne.KeyDown}, 35)...)
 	u.imagine(agents[1:]...)
 	u.key(fyne.KeyDelete)
 	u.sees("Remove Agent 29?")

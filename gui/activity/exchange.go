@@ -97,7 +97,7 @@ func (t *tab) outcome(exchange engine.Exchange) kit.Mark {
 }
 
 func (t *tab) openDetails(exchange engine.Exchange) {
-	d, _ := t.Dialog(t.ctx, t.T("Question from %s", view.PersonName(exchange.Asker)), 760)
+	d, _ := t.Dialog(t.ctx, t.T("Question from %s", view.PersonName(exchange.Asker)), kit.Broad)
 	reply := quote(kit.Plain(t.reply(exchange)))
 	kit.Show(reply, t.reply(exchange) != "")
 	d.Body(kit.Line(kit.Gap, kit.NewBadge().Set(t.outcome(exchange)), kit.Grow(kit.Muted(view.Facts(t.where(exchange), t.cost(exchange))))),

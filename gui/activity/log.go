@@ -114,6 +114,11 @@ func (t *logTab) newRow() (fyne.CanvasObject, func(numberedLine)) {
 		}
 		when.Set(t.Time(line.Time))
 		level.In(tone.Text()).Set(word)
+		for _, agent := range t.Snapshot.Agents {
+			if agent.PubKey.Short() == line.Agent {
+				line.Agent = t.AgentName(agent)
+			}
+		}
 		message.Set(view.Facts(line.Agent, line.Message, line.Details))
 	}
 }

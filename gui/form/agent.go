@@ -75,6 +75,10 @@ func (f *agentForm) addCompanion(field *field, basic *fyne.Container) {
 		basic.Add(Labelled(f.T("API key"), f.apiKey, kit.Muted(f.T("Stored on this computer. A local model needs none."))))
 	case settings.Model:
 		field.line.Add(f.Button(f.T("Choose…"), theme.ListIcon(), f.onChooseModel))
+	case settings.Effort:
+		if f.runtime != engine.OwnKey { // only the adapters list their efforts
+			field.line.Add(f.Button(f.T("Choose…"), theme.ListIcon(), f.onChooseEffort))
+		}
 	default:
 	}
 }
@@ -164,6 +168,7 @@ func (f *agentForm) valid() bool {
 			f.showAdvanced(f.advanced.Visible() || setting.Advanced)
 			f.dialog.Status.Set(kit.Failure(setting.Label.In(f.Language) + ": " + f.Explain(field.err)))
 			f.Focus(field.control)
+			f.dialog.Page.ScrollTo(field.object)
 			return false
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/view"
 )
 
-const labelWidth = 170
+const labelWidth = 166
 
 // field edits one setting. Below it stands the help, or what is wrong with the value.
 type field struct {

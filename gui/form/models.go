@@ -12,16 +12,35 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/view"
 )
 
-// onChooseModel lists the provider's models, of which there can be hundreds.
 func (f *agentForm) onChooseModel() {
+	f.pick(settings.Model, f.T("Choose a model"), func(models []engine.Model) []engine.Model { return models })
+}
+
+// onChooseEffort lists the efforts of the chosen model, or of all models while none is chosen.
+func (f *agentForm) onChooseEffort() {
+	chosen := f.fields[settings.Model].value
+	f.pick(settings.Effort, f.fields[settings.Effort].Label.In(f.Language), func(models []engine.Model) (efforts []engine.Model) {
+		for _, model := range models {
+			for _, effort := range model.Efforts {
+				if chosen == "" || chosen == model.ID {
+					efforts = append(efforts, engine.Model{ID: effort})
+				}
+			}
+		}
+		return efforts
+	})
+}
+
+// pick fills a field from the runtime's list of models, of which there can be hundreds.
+func (f *agentForm) pick(key settings.Key, title string, entries func([]engine.Model) []engine.Model) {
 	if !f.valid() {
 		return
 	}
-	d, ctx := f.Dialog(f.ctx, f.T("Choose a model"), kit.Narrow)
+	d, ctx := f.Dialog(f.ctx, title, kit.Narrow)
 	var all, matching []engine.Model
 	choose := func(id string) {
 		d.Close()
-		f.fields[settings.Model].set(id)
+		f.fields[key].set(id)
 		f.refresh()
 	}
 	list := kit.NewList(2, func(model engine.Model) string { return model.ID }, func() (fyne.CanvasObject, func(engine.Model)) {
@@ -39,7 +58,7 @@ func (f *agentForm) onChooseModel() {
 			return !strings.Contains(strings.ToLower(model.Name+" "+model.ID), text)
 		})
 		if list.Set(matching); len(matching) == 0 {
-			d.Status.Set(kit.Hint(f.T("No such model is listed. You can type a model's name into the form.")))
+			d.Status.Set(kit.Hint(f.T("Nothing like that is listed. You can also type a name into the form.")))
 		} else {
 			d.Status.Set(kit.Mark{})
 		}
@@ -57,7 +76,7 @@ func (f *agentForm) onChooseModel() {
 	target, draft := f.Engine, f.draft()
 	kit.Fetch(ctx, f.Kit, func() ([]engine.Model, error) { return target.Models(ctx, f.agent.PubKey, draft) },
 		func(models []engine.Model, err error) {
-			all = unique(models)
+			all = unique(entries(models))
 			if filter(search.Text); err != nil {
 				d.Status.Set(f.Failure(err))
 			}

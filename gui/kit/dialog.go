@@ -121,7 +121,7 @@ type Dialog struct {
 // The widths of dialogs.
 const (
 	Narrow = 500
-	Broad  = 720
+	Broad  = 768
 )
 
 // Dialog opens an empty dialog. The context ends when the dialog closes.

@@ -33,7 +33,7 @@ func (k *Kit) Focus(target fyne.Focusable) {
 	}
 }
 
-// keepFocus replaces a focus that has vanished with its widget: by the page's first control, or else any.
+// keepFocus replaces a focus that has vanished with its widget: by the first row, the page's first control, or any.
 func (k *Kit) keepFocus() {
 	if len(k.pathTo(k.Canvas.Focused())) > 0 {
 		return
@@ -42,7 +42,11 @@ func (k *Kit) keepFocus() {
 	if page := k.page(); page != nil {
 		controls = append(All[fyne.Focusable](page), controls...)
 	}
+	if rows := All[*Row](k.Top()); len(rows) > 0 {
+		controls = []fyne.Focusable{rows[0]}
+	}
 	if i := slices.IndexFunc(controls, func(c fyne.Focusable) bool { return !isTab(c) }); i >= 0 {
+		k.lastFocused = controls[i] // the user did not ask to go there
 		k.Canvas.Focus(controls[i])
 	} else {
 		k.Canvas.Unfocus()
@@ -61,8 +65,12 @@ func (k *Kit) page() *Page {
 	return nil
 }
 
-// reveal scrolls to a control that has got the focus.
+// reveal scrolls to a control that has got the focus by keyboard.
 func (k *Kit) reveal(control fyne.Focusable) {
+	again := k.lastFocused == control
+	if k.lastFocused = control; again || !k.byKeyboard {
+		return
+	}
 	path := k.pathTo(control)
 	var top float32
 	for i, object := range slices.Backward(path) {
@@ -119,6 +127,7 @@ func (k *Kit) step(direction int, otherwise func()) {
 		direction = 0 // first show where the focus is
 	}
 	next := rows[max(0, min(current+direction, len(rows)-1))]
+	k.lastFocused = nil
 	k.Canvas.Focus(next)
 	next.FocusGained()
 }
@@ -141,9 +150,7 @@ type focusState struct {
 func (f *focusState) FocusGained() {
 	f.ringed = f.kit.byKeyboard
 	f.refresh()
-	if f.ringed {
-		f.kit.reveal(f.self)
-	}
+	f.kit.reveal(f.self)
 }
 
 // FocusLost implements fyne.Focusable.
@@ -165,6 +172,7 @@ func (f *focusState) AcceptsTab() bool {
 func (f *focusState) click(action func()) {
 	f.kit.byKeyboard = false
 	f.kit.Focus(f.self)
+	f.FocusLost()
 	f.kit.Apply(action)
 }
 

@@ -22,6 +22,8 @@ type Kit struct {
 	layers []*layer
 	// byKeyboard is false until a key is pressed and after a click, which hides the focus ring.
 	byKeyboard bool
+	// lastFocused is not scrolled to again when it regains the focus, as after a look at another window.
+	lastFocused fyne.Focusable
 }
 
 // New makes the kit of a canvas. do runs a function on the UI goroutine, as fyne.Do does.
@@ -36,6 +38,9 @@ func New(app fyne.App, canvas fyne.Canvas, do func(func())) *Kit {
 
 // Post runs change on the UI goroutine, unless ctx has ended by then.
 func (k *Kit) Post(ctx context.Context, change func()) {
+	if ctx.Err() != nil {
+		return
+	}
 	k.do(func() {
 		if ctx.Err() == nil {
 			k.Apply(change)

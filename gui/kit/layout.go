@@ -5,7 +5,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/layout"
 )
 
 // The steps of spacing.
@@ -194,7 +193,17 @@ func Grow(object ...fyne.CanvasObject) *fyne.Container {
 
 // Centre puts an object of fixed size in the middle of the room that it is given.
 func Centre(object fyne.CanvasObject) *fyne.Container {
-	return container.New(layout.NewCenterLayout(), object)
+	return container.New(centre{}, object)
+}
+
+// centre differs from Fyne's layout in leaving alone what is in place.
+type centre struct{}
+
+func (centre) MinSize(objects []fyne.CanvasObject) fyne.Size { return objects[0].MinSize() }
+
+func (c centre) Layout(objects []fyne.CanvasObject, size fyne.Size) {
+	least := c.MinSize(objects)
+	place(objects[0], whole((size.Width-least.Width)/2), whole((size.Height-least.Height)/2), least.Width, least.Height)
 }
 
 func grows(object fyne.CanvasObject) bool {

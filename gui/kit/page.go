@@ -14,11 +14,13 @@ type Page struct {
 	height float32
 	// onNearEnd adds content; it reports whether it did so at once.
 	onNearEnd func() bool
+	// onArranged hears which part of the content is in sight.
+	onArranged func(top, height float32)
 }
 
 // NewPage makes a page with margins.
 func NewPage(x, y float32, content fyne.CanvasObject) *Page {
-	p := &Page{onNearEnd: func() bool { return false }}
+	p := &Page{onNearEnd: func() bool { return false }, onArranged: func(_, _ float32) {}}
 	p.sheet = container.New(sheet{p}, Narrowed(Pad(x, y, content)))
 	p.scroll = container.NewVScroll(p.sheet)
 	p.scroll.OnScrolled = func(fyne.Position) { p.arrange(p.Size()) }
@@ -35,6 +37,7 @@ func (p *Page) arrange(size fyne.Size) {
 		return
 	}
 	before := p.height
+	p.onArranged(p.scroll.Offset.Y, size.Height)
 	p.height = p.heightAt(size.Width)
 	for p.height < p.scroll.Offset.Y+size.Height+120 && p.onNearEnd() {
 		p.height = p.heightAt(size.Width)
@@ -95,66 +98,4 @@ func (s sheet) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.NewSize(0, s
 
 func (s sheet) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 	place(objects[0], 0, 0, size.Width, s.page.height)
-}
-
-// List keeps a column of rows in step with its items. It builds rows only as the user scrolls towards them,
-// and keeps each row, with its focus, for as long as its item's key is listed.
-type List[K comparable, T any] struct {
-	Column *fyne.Container
-	// OnEnd, if set, is called when the user nears the last item.
-	OnEnd  func()
-	key    func(T) K
-	newRow func() (fyne.CanvasObject, func(T))
-	items  []T
-	rows   map[K]listRow[T]
-	wanted int
-}
-
-type listRow[T any] struct {
-	object fyne.CanvasObject
-	show   func(T)
-}
-
-// NewList makes a list. newRow returns a row and the function that shows an item in it.
-func NewList[K comparable, T any](gap float32, key func(T) K, newRow func() (fyne.CanvasObject, func(T))) *List[K, T] {
-	return &List[K, T]{Column: Column(gap), key: key, newRow: newRow, wanted: 1}
-}
-
-// On makes the list grow as a page that contains it is scrolled. It returns the page.
-func (l *List[K, T]) On(page *Page) *Page {
-	page.onNearEnd = func() bool {
-		if l.wanted < len(l.items) {
-			l.wanted++
-			l.build(false)
-			return true
-		}
-		if l.OnEnd != nil {
-			l.OnEnd()
-		}
-		return false
-	}
-	return page
-}
-
-// Set shows items.
-func (l *List[K, T]) Set(items []T) {
-	l.items, l.wanted = items, max(1, min(l.wanted, len(items)))
-	l.build(true)
-}
-
-func (l *List[K, T]) build(changed bool) {
-	shown := l.items[:min(l.wanted, len(l.items))]
-	rows, objects := make(map[K]listRow[T], len(shown)), make([]fyne.CanvasObject, len(shown))
-	for i, item := range shown {
-		row, known := l.rows[l.key(item)]
-		if !known {
-			row.object, row.show = l.newRow()
-		}
-		if changed || !known {
-			row.show(item)
-		}
-		rows[l.key(item)], objects[i] = row, row.object
-	}
-	l.rows = rows
-	Fill(l.Column, objects...)
 }

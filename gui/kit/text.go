@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 	"unicode"
 
 	"fyne.io/fyne/v2"
@@ -29,6 +30,15 @@ type Text struct {
 
 	wrappedAt float32
 	lines     []string
+}
+
+// LoadFonts reads the text's fonts in the background. Wait for that before showing any text.
+func LoadFonts() (wait func()) {
+	var loading sync.WaitGroup
+	for _, text := range []*Text{Plain(""), Strong("")} {
+		loading.Go(func() { text.measure(" ") })
+	}
+	return loading.Wait
 }
 
 // Plain is body text.

@@ -141,8 +141,15 @@ func (t *Theme) Size(name fyne.ThemeSizeName) float32 {
 	}
 }
 
-//go:embed icon.svg
-var icon []byte
+var (
+	//go:embed icon.svg
+	drawing []byte
+	//go:embed icon.png
+	icon []byte
+)
 
-// Icon is the app's icon. Icon.png is a rendering of it.
-func Icon() fyne.Resource { return fyne.NewStaticResource("edufeed-agent.svg", icon) }
+// Drawing is the app's icon as SVG. The PNG files are renderings of it.
+func Drawing() []byte { return drawing }
+
+// Icon is for the window and the tray. Rendering the drawing would take a third of the app's start.
+func Icon() fyne.Resource { return fyne.NewStaticResource("edufeed-agent.png", icon) }

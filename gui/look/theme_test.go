@@ -27,8 +27,15 @@ func TestEverythingIsReadable(t *testing.T) {
 		least       float64
 	}
 	pairs := []pair{
-		{OnPrimary, Primary, 4.5}, {OnPrimary, PrimaryHover, 4.5}, {OnPrimary, Danger, 4.5}, {OnPrimary, Bad.Text(), 4.5},
-		{Ink, theme.ColorNameSelection, 4.5}, {Border, Paper, 3}, {Border, Field, 3}, {Primary, Paper, 3}, {Primary, Page, 3},
+		{OnPrimary, Primary, 4.5},
+		{OnPrimary, PrimaryHover, 4.5},
+		{OnPrimary, Danger, 4.5},
+		{OnPrimary, Bad.Text(), 4.5},
+		{Ink, theme.ColorNameSelection, 4.5},
+		{Border, Paper, 3},
+		{Border, Field, 3},
+		{Primary, Paper, 3},
+		{Primary, Page, 3},
 	}
 	for _, surface := range []fyne.ThemeColorName{Page, Paper, Field, Hover} {
 		pairs = append(pairs, pair{Ink, surface, 7}, pair{Muted, surface, 4.5})

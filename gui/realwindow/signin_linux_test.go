@@ -19,7 +19,7 @@ func TestRealClaudeSignIn(t *testing.T) {
 	u := newUser(t)
 	model := httptest.NewServer(modelmock.New(modelmock.Say("Four.")))
 	defer model.Close()
-	u.Env = append(u.Env, offline.Env(t, model.URL)...)
+	u.Env = append(u.Env, offline.Env(t, u.Paths.Data, model.URL)...)
 	u.launch()
 	u.keys("ctrl+3")
 	u.reads("is not installed yet")
@@ -30,7 +30,7 @@ func TestRealClaudeSignIn(t *testing.T) {
 	u.keep("runtimes")
 	u.keys("Return")
 	link := u.browsed()
-	if !strings.HasPrefix(link, "https://claude.") || !strings.Contains(link, "code_challenge=") {
+	if !strings.HasPrefix(link, "https://claude.ai/oauth/authorize?") {
 		t.Errorf("the browser got %s", link)
 	}
 	u.reads("Paste code here")

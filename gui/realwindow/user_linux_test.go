@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,7 +66,9 @@ func (u *user) launch(args ...string) *e2e.Process {
 
 func (u *user) keys(keys ...string) { u.tool("xdotool", append([]string{"key"}, keys...)...) }
 
-func (u *user) types(text string) { u.tool("xdotool", "type", "--", strings.ReplaceAll(text, "\n", "\r")) }
+func (u *user) types(text string) {
+	u.tool("xdotool", "type", "--", strings.ReplaceAll(text, "\n", "\r"))
+}
 
 // copies puts text on the clipboard.
 func (u *user) copies(text string) {
@@ -90,14 +93,18 @@ func (u *user) keep(name string) {
 	}
 }
 
-// reads waits until text recognition finds the words in the window.
-func (u *user) reads(words string) {
+// reads waits until text recognition finds the words in the window, and none of those that should be gone.
+// It often misses what stands in a frame, so the words are not those of a button.
+func (u *user) reads(words string, gone ...string) {
 	u.t.Helper()
 	var seen string
 	if !e2e.Poll(func() bool {
 		picture := u.screenshot(filepath.Join(u.dir, "read.png"), "-depth", "8", "-colorspace", "Gray", "-resize", "200%")
 		seen = strings.Join(strings.Fields(u.tool("tesseract", picture, "-", "--psm", "11")), " ")
-		return strings.Contains(seen, words)
+		has := func(part string) bool {
+			return strings.Contains(strings.ReplaceAll(seen, " ", ""), strings.ReplaceAll(part, " ", ""))
+		}
+		return has(words) && !slices.ContainsFunc(gone, has)
 	}) {
 		u.keep("failure")
 		u.t.Fatalf("waited in vain for %q; the window reads: %s", words, seen)

@@ -110,6 +110,11 @@ func (t *tab) signIn(runtime engine.Runtime) {
 		// A browser that the program started would end with it, so the window opens the page instead.
 		spec.Env = spec.Env.With("BROWSER", "true")
 		console, ways := t.run(ctx, d, spec, repeat), kit.Line(kit.Gap)
+		onExit := console.OnExit
+		console.OnExit = func(err error) {
+			kit.Fill(ways) // the address has expired with the program
+			onExit(err)
+		}
 		console.OnLink = func(link string) {
 			if len(ways.Objects) == 0 {
 				t.Browse(link)

@@ -3,17 +3,14 @@ package tray
 
 import (
 	"context"
-	_ "embed"
 	"slices"
 	"strings"
 
 	"fyne.io/systray"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/desktop"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/look"
 )
-
-//go:embed icon.png
-var icon []byte
 
 // Menu is what the tray shows. Its functions are called on other goroutines.
 type Menu struct {
@@ -60,7 +57,7 @@ func (t *Tray) serve(ctx context.Context) {
 }
 
 func start(onTap func()) {
-	systray.SetIcon(icon)
+	systray.SetIcon(look.Icon().Content())
 	systray.SetTitle(desktop.Name)
 	systray.SetOnTapped(onTap)
 	begin, _ := systray.RunWithExternalLoop(nil, nil) // the icon goes when the process leaves the bus
