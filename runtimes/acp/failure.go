@@ -30,7 +30,7 @@ func failureOf(refusal *sdk.RequestError) *runtimes.Failure {
 	case refusal.Code == codeAuthRequired:
 		failure.Kind = runtimes.SignedOut
 	case refusal.Code == codeQuotaExceeded && failure.Kind != runtimes.NoCredit:
-		failure.Kind = runtimes.Limited
+		failure.Kind, failure.RetryAt = runtimes.Limited, resetTime(refusal.Message, time.Now())
 	}
 	return failure
 }
@@ -42,13 +42,16 @@ func failureIn(text, detail string) *runtimes.Failure {
 		kind    runtimes.FailureKind
 		phrases []string
 	}{
-		{runtimes.SignedOut, []string{"authentication_failed", "status 401", "invalid api key", "run /login", "sign in again"}},
+		{runtimes.SignedOut, []string{"authentication_failed", "status 401", "invalid api key", "run /login", "sign in again", "discovery unauthorized"}},
 		{runtimes.NoCredit, []string{"billing_error", "credit balance", "quota exceeded", "out of credits"}},
 		{runtimes.Limited, []string{"rate_limit", "rate limit", "status: 429", "hit your"}},
 		{runtimes.UnknownModel, []string{"model_not_found", "issue with the selected model", "model is not supported"}},
 		{runtimes.Rejected, []string{"invalid_request", "context window", "content_filter", "flagged"}},
 		{runtimes.Incomplete, []string{"max_output_tokens"}},
-		{runtimes.Unreachable, []string{"waiting for network", "unable to connect", "econnrefused", "enotfound", "eai_again", "enetunreach"}},
+		{runtimes.Unreachable, []string{
+			"waiting for network", "routing discovery failed",
+			"unable to connect", "econnrefused", "enotfound", "eai_again", "enetunreach",
+		}},
 	} {
 		at := slices.IndexFunc(rule.phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
 		if at >= 0 {

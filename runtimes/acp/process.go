@@ -124,10 +124,13 @@ func (p *process) responds(t timing) bool {
 	ctx, cancel := context.WithTimeout(p.ctx, t.patience)
 	defer cancel()
 	// A frozen adapter can block the write as well, until the process is ended.
-	sent := make(chan error, 1)
-	go func() { sent <- p.conn.SendRequestNoResult(ctx, "_edufeed/ping", struct{}{}) }()
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		_ = p.conn.SendRequestNoResult(ctx, "_edufeed/ping", struct{}{})
+	}()
 	select {
-	case <-sent:
+	case <-answered:
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil

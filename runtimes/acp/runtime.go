@@ -65,31 +65,29 @@ func inSession[T any](
 	s := &session{process: running, timing: pool.timing, request: request, abort: abort}
 	defer s.detach()
 	var result T
-	done := make(chan error, 1)
+	var workErr error
+	done := make(chan struct{})
 	pool.tasks.Go(func() {
-		var err error
-		result, err = work(ctx, s)
-		done <- err
+		defer close(done)
+		result, workErr = work(ctx, s)
 	})
-	finished, err := pool.await(ctx, running, done)
-	err = pool.judge(caller, ctx, running, err)
-	pool.tasks.Go(func() { pool.tidy(s, finished, done) })
-	if !finished {
-		return none, err
+	defer pool.tasks.Go(func() { pool.tidy(s, done) })
+	if !pool.await(ctx, running, done) || ctx.Err() != nil {
+		return none, pool.judge(caller, ctx, running, ctx.Err())
 	}
-	return result, err
+	return result, pool.judge(caller, ctx, running, workErr)
 }
 
 // await waits for the work, and meanwhile sees to it that the adapter is alive.
-func (p *Pool) await(ctx context.Context, running *process, done <-chan error) (finished bool, err error) {
+func (p *Pool) await(ctx context.Context, running *process, done <-chan struct{}) (finished bool) {
 	ticker := time.NewTicker(p.timing.patience)
 	defer ticker.Stop()
 	for {
 		select {
-		case err := <-done:
-			return true, err
+		case <-done:
+			return true
 		case <-ctx.Done():
-			return false, ctx.Err()
+			return false
 		case <-ticker.C:
 			p.tasks.Go(func() {
 				if !running.responds(p.timing) {
@@ -128,11 +126,9 @@ func (p *Pool) judge(caller, turn context.Context, running *process, err error) 
 }
 
 // tidy ends a session. An adapter that does not go along is ended instead.
-func (p *Pool) tidy(s *session, finished bool, done <-chan error) {
+func (p *Pool) tidy(s *session, done <-chan struct{}) {
 	defer p.release(s.process)
 	defer time.AfterFunc(p.timing.tidy, func() { p.discard(s.process, "did not end a session") }).Stop()
-	if !finished {
-		<-done
-	}
+	<-done
 	s.close()
 }

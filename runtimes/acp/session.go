@@ -112,7 +112,7 @@ func (s *session) prompt(ctx context.Context) (runtimes.Answer, error) {
 		text = "Instructions:\n\n" + s.request.System + "\n\n" + text
 	}
 	s.outputMu.Lock()
-	s.output = &output{verified: s.launch.Verified, restarts: s.isCodex(), continues: s.isClaude()}
+	s.output = &output{verified: s.launch.Verified && (s.isClaude() || s.isCodex()), restarts: s.isCodex(), continues: s.isClaude()}
 	s.outputMu.Unlock()
 
 	request := sdk.PromptRequest{SessionId: s.id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}}

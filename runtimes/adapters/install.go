@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,7 +105,7 @@ func runNPM(ctx context.Context, p product, nodeDir, dir string, progress func(P
 		// The user's settings say where packages come from; these say what is done with them.
 		Args: []string{
 			"ci", "--ignore-scripts", "--include=optional", "--bin-links", "--no-global", "--umask=077", "--no-audit", "--no-fund",
-			"--no-update-notifier", "--no-color", "--loglevel=error", "--fetch-retry-mintimeout=1000", "--fetch-retry-maxtimeout=5000",
+			"--no-update-notifier", "--no-color", "--loglevel=http", "--fetch-retry-mintimeout=1000", "--fetch-retry-maxtimeout=5000",
 		},
 	}
 	var output bytes.Buffer
@@ -143,13 +145,20 @@ func megabytesIn(dir string) int64 {
 	return size / 1e6
 }
 
-// npmCause is the start of npm's complaint. npm itself hides passwords in addresses.
+// npmCause is the start of npm's complaint, without the password that a registry's address may hold.
 func npmCause(output string) string {
 	const maxLines = 3
+	output = regexp.MustCompile(`://[^/\s]*@`).ReplaceAllString(output, "://")
+	// When it cannot connect, npm 10 blames itself, and only the log of its requests has the cause.
+	failed := regexp.MustCompile(`GET (\w+://[^/\s]+)\S* attempt \d+ failed with (\w+)`).FindStringSubmatch(output)
+	if failed != nil && strings.Contains(output, "Exit handler never called") {
+		return failed[1] + ": " + failed[2]
+	}
 	var lines []string
 	for line := range strings.Lines(output) {
 		line = strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(line, "npm error"), "npm ERR!"))
-		if word, _, _ := strings.Cut(line, " "); line != "" && word != "syscall" && word != "errno" && word != "at" {
+		// What still starts with "npm" is a warning or a request.
+		if word, _, _ := strings.Cut(line, " "); !slices.Contains([]string{"", "npm", "syscall", "errno", "at"}, word) {
 			lines = append(lines, line)
 		}
 	}

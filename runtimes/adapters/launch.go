@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 
@@ -123,6 +124,11 @@ func withoutTools(catalog []byte) ([]byte, error) {
 		if entry == nil {
 			return nil, errors.New("an empty model in the catalog")
 		}
+		// The effort "persistent" keeps the model working after its answer, with a tool to wait.
+		var efforts []model
+		_ = json.Unmarshal(entry["supported_reasoning_levels"], &efforts)
+		efforts = slices.DeleteFunc(efforts, func(level model) bool { return string(level["effort"]) == `"persistent"` })
+		entry["supported_reasoning_levels"], _ = json.Marshal(efforts)
 		maps.Copy(entry, model{
 			"apply_patch_tool_type": null, "tool_mode": null, "multi_agent_version": null,
 			"experimental_supported_tools": json.RawMessage("[]"), "supports_search_tool": json.RawMessage("false"),

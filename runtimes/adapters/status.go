@@ -118,6 +118,9 @@ func (p product) probeSignIn(ctx context.Context, adapter Adapter, status *Statu
 	found := readClaudeSignIn(stdout)
 	if p.runtime == runtimes.Codex {
 		found = readCodexSignIn(slices.Concat(stdout, stderr))
+		if found.plan != "" {
+			found.askAccount(ctx, adapter.Spec)
+		}
 	}
 	status.Subscription = !found.paysPerUse
 	status.SignIn = Part{State: found.state, Account: found.account, Plan: found.plan, Text: found.text(), Action: ActionLogin}

@@ -53,14 +53,14 @@ func mustAnswer(t *testing.T, config api.Config, want string) runtimes.Answer {
 	return answer
 }
 
-func mustFail(t *testing.T, config api.Config, want runtimes.FailureKind) *runtimes.Failure {
+func mustFail(t *testing.T, config api.Config, want runtimes.FailureKind) runtimes.Failure {
 	t.Helper()
 	answer, err := api.New(config).Answer(t.Context(), question())
 	failure, ok := errors.AsType[*runtimes.Failure](err)
 	if !ok || failure.Kind != want || answer.Text != "" {
 		t.Fatalf("got %.40q, %v; want %s", answer.Text, err, want)
 	}
-	return failure
+	return *failure
 }
 
 func TestAnswer(t *testing.T) {
