@@ -106,7 +106,7 @@ func groupAt(record store.Agent, address history.Address) store.Group {
 
 func exchangeOf(found history.Exchange, record store.Agent, people map[ident.PubKey]history.Person) Exchange {
 	group := groupAt(record, found.Address)
-	agentName := site.Records{Owner: record.Owner, Agent: record.PubKey, Website: record.Website}.Definition().Name
+	agentName := definitionOf(record).Name
 	readable := func(text string) string {
 		return prompt.ShowNames(text, func(key ident.PubKey) string {
 			if key == record.PubKey {

@@ -71,7 +71,7 @@ func (e *Engine) newAgent(record store.Agent) *agent {
 		relays: map[relay.URL]*relayState{}, sidecars: map[harnessSpec]*sidecar{}, hasLeft: true,
 	}
 	a.keyTasks.Run, a.trackerTasks.Run, a.harnessTasks.Run, a.harnessTasks.GaveUp = a.loadKeys, a.track, a.runHarness, a.giveUp
-	a.definition, a.values = a.records().Definition(), values(a.Settings)
+	a.definition, a.values = definitionOf(a.Agent), values(a.Settings)
 	return a
 }
 
@@ -90,7 +90,18 @@ func (a *agent) records() site.Records {
 	return site.Records{Owner: a.Owner, Agent: a.key, Website: a.Website}
 }
 
-func (a *agent) onThisSite() bool { return a.Site == a.engine.config.Site.Origin }
+// definitionOf takes the website's word where there is one.
+func definitionOf(record store.Agent) site.Definition {
+	if record.Site != "" {
+		return site.Records{Owner: record.Owner, Agent: record.PubKey, Website: record.Website}.Definition()
+	}
+	c := record.Character
+	return site.Definition{
+		Saved: true, Name: c.Name, Instructions: c.Instructions, Picture: c.Picture, Runtime: Runtime(c.Runtime), MembersMayAsk: !c.OwnerOnly,
+	}
+}
+
+func (a *agent) onThisSite() bool { return a.Site == "" || a.Site == a.engine.config.Site.Origin }
 
 // connects is true for a stopped agent too, so that its row follows the website.
 func (a *agent) connects() bool {
@@ -110,12 +121,44 @@ func (a *agent) pausedUntil() time.Time {
 	return time.Time{}
 }
 
-func (a *agent) relayURLs() []relay.URL {
-	urls := make([]relay.URL, len(a.engine.config.Site.GroupsRelays))
-	for i, address := range a.engine.config.Site.GroupsRelays {
-		urls[i] = relay.URL(address)
+func (a *agent) siteRelays() (urls []relay.URL) {
+	for _, address := range a.engine.config.Site.GroupsRelays {
+		if a.Site != "" {
+			urls = append(urls, relay.URL(address))
+		}
 	}
 	return urls
+}
+
+// relayURLs has one address for each relay that the agent needs.
+func (a *agent) relayURLs() []relay.URL {
+	urls := a.siteRelays()
+	for _, choice := range a.Choices {
+		address := relay.URL(choice.Relay)
+		if choice.Requested && !slices.ContainsFunc(urls, func(u relay.URL) bool { return u.Host() == address.Host() }) {
+			urls = append(urls, address)
+		}
+	}
+	return urls
+}
+
+func (a *agent) requestedOn(address relay.URL) (ids []string) {
+	for _, choice := range a.Choices {
+		if choice.Requested && relay.URL(choice.Relay).Host() == address.Host() {
+			ids = append(ids, choice.ID)
+		}
+	}
+	return ids
+}
+
+// choice is what the user has decided about a group, or the zero value.
+func (a *agent) choice(group store.Group) store.Choice {
+	for _, choice := range a.Choices {
+		if choice.ID == group.ID && relay.URL(choice.Relay).Host() == relay.URL(group.Relay).Host() {
+			return choice
+		}
+	}
+	return store.Choice{}
 }
 
 func (a *agent) groupsOn(address relay.URL) []store.Group {
@@ -134,7 +177,7 @@ func addressOf(group store.Group) history.Address {
 // recordChanged derives what follows from the record, and has it saved.
 func (a *agent) recordChanged() {
 	wasRemoved := a.definition.Removed
-	a.definition, a.values = a.records().Definition(), values(a.Settings)
+	a.definition, a.values = definitionOf(a.Agent), values(a.Settings)
 	a.hasLeft = a.hasLeft || a.definition.Removed != wasRemoved
 	a.markQuiet(time.Now())
 	a.engine.unsaved = true
@@ -146,20 +189,10 @@ const sidecarHindsight = 6 * time.Second
 
 // markQuiet opens or closes the interval whose questions the built-in harness must leave alone.
 func (a *agent) markQuiet(now time.Time) {
-	now = now.Round(0).Truncate(time.Millisecond) // as exact as the database, which has the questions' times
-	quiet := slices.DeleteFunc(slices.Clone(a.Quiet), func(i store.Interval) bool {
-		return !i.Until.IsZero() && now.Sub(i.Until) > 2*chat.CatchUp
-	})
-	open := slices.IndexFunc(quiet, func(i store.Interval) bool { return i.Until.IsZero() })
-	switch silent := a.Stopped || !a.onThisSite() || a.definition.Removed || a.usesBuzz(); {
-	case silent && open < 0 && a.usesBuzz():
-		quiet = append(quiet, store.Interval{From: now.Add(-sidecarHindsight)})
-	case silent && open < 0:
-		quiet = append(quiet, store.Interval{From: now})
-	case !silent && open >= 0:
-		quiet[open].Until = now
+	if a.usesBuzz() {
+		now = now.Add(-sidecarHindsight)
 	}
-	a.Quiet = quiet
+	a.Quiet = a.Quiet.Switch(a.Stopped || !a.onThisSite() || a.definition.Removed || a.usesBuzz(), now)
 }
 
 // reconcile starts and stops the agent's tasks, and hands them its configuration.
@@ -234,6 +267,7 @@ func (a *agent) track(ctx context.Context, address relay.URL) error {
 			Config: func() (config tracker.Config) {
 				a.engine.locked(func() {
 					config = tracker.Config{
+						OnSite: slices.Contains(a.siteRelays(), address), Requested: a.requestedOn(address),
 						Records: a.records(), Groups: a.groupsOn(address), Profile: a.profile(), Presence: state.presence, Sidecar: a.usesBuzz(),
 					}
 				})

@@ -7,6 +7,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store"
 )
 
 // Snapshot is everything that a front end shows about the engine at one moment.
@@ -56,7 +57,7 @@ type Agent struct {
 	Groups      []Group         `json:"groups"`
 	Waiting     int             `json:"waiting"`
 	PausedUntil time.Time       `json:"paused_until,omitzero"`
-	Site        string          `json:"site"`
+	Site        string          `json:"site"` // empty for an agent that needs no website
 	Owner       Person          `json:"owner"`
 	RespondTo   Audience        `json:"respond_to"`
 	Picture     string          `json:"picture,omitempty"`
@@ -64,7 +65,10 @@ type Agent struct {
 	HasAPIKey   bool            `json:"has_api_key"`
 	Blocked     []ident.PubKey  `json:"blocked,omitempty"`
 	Today       Day             `json:"today"`
-	EditorURL   string          `json:"editor_url"`
+	EditorURL   string          `json:"editor_url,omitempty"`
+	// Pending are the groups that the agent has asked to join and is not in.
+	Pending []Group        `json:"pending,omitempty"`
+	Follows []ident.PubKey `json:"follows,omitempty"`
 }
 
 // Group is a group that an agent is in.
@@ -72,7 +76,12 @@ type Group struct {
 	ID    string `json:"id"`
 	Relay string `json:"relay"`
 	Name  string `json:"name"`
+	Muted bool   `json:"muted,omitempty"`
+	Rate  Rate   `json:"response_rate,omitempty"` // empty for mentions only
 }
+
+// Rate is how readily an agent joins in unasked.
+type Rate = store.Rate
 
 // Person is someone on Nostr. The name is their own claim, and may be empty.
 type Person struct {
@@ -141,6 +150,7 @@ const (
 	FixSwitchSite   Fix = "switch-site"   // Engine.SetSite; Target is the origin
 	FixMoveAside    Fix = "move-aside"    // Engine.MoveAside; Target is the path
 	FixSharing      Fix = "sharing"       // decide on share-subscription; Target is the URL of the vendor's terms
+	FixGroups       Fix = "groups"        // open the agent's groups, to join one
 	FixUseBuiltin   Fix = "use-builtin"   // set harness=builtin
 )
 

@@ -14,12 +14,18 @@ import (
 // The event kinds that the app reads or writes.
 const (
 	KindProfile     = 0
+	KindNote        = 1
+	KindFollows     = 3
 	KindDeletion    = 5
 	KindReaction    = 7
 	KindChat        = 9
 	KindPutUser     = 9000
 	KindRemoveUser  = 9001
 	KindDeleteEvent = 9005
+	KindJoin        = 9021
+	KindLeave       = 9022
+	KindRelayList   = 10002
+	KindGroupList   = 10009
 	KindPresence    = 20001
 	KindAuth        = 22242
 	KindConnect     = 24133

@@ -72,6 +72,9 @@ func (r *Refusal) NotAMember() bool {
 // Deleted reports that the event did arrive once and was deleted since.
 func (r *Refusal) Deleted() bool { return strings.Contains(r.Reason, "this was deleted") }
 
+// OverPrevious reports that the event's "previous" tag is the reason.
+func (r *Refusal) OverPrevious() bool { return strings.Contains(r.Reason, "previous") }
+
 // Passing reports that the same event may be accepted later.
 func (r *Refusal) Passing() bool {
 	return r.Prefix() == "rate-limited" || r.Prefix() == "error" || r.Prefix() == "auth-required"

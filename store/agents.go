@@ -15,7 +15,7 @@ type Agent struct {
 	PubKey    ident.PubKey      `json:"pubkey"`
 	Stage     Stage             `json:"stage"`
 	Created   time.Time         `json:"created"`
-	Site      string            `json:"site"`
+	Site      string            `json:"site"` // empty for an agent that needs no website
 	Owner     ident.PubKey      `json:"owner,omitempty"`
 	OwnerName string            `json:"owner_name,omitempty"`
 	Stopped   bool              `json:"stopped,omitempty"`
@@ -26,7 +26,46 @@ type Agent struct {
 	Quiet   Intervals `json:"quiet,omitempty"`
 	Website Website   `json:"website,omitzero"`
 	Groups  []Group   `json:"groups,omitempty"`
+
+	Character Character      `json:"character,omitzero"`
+	Choices   []Choice       `json:"choices,omitempty"`
+	Follows   []ident.PubKey `json:"follows,omitempty"`
 }
+
+// Character is what the user has said about an agent on this computer.
+// For an agent that a website manages, only traits, worldview and style count.
+type Character struct {
+	Name         string   `json:"name,omitempty"`
+	Picture      string   `json:"picture,omitempty"`
+	Instructions string   `json:"instructions,omitempty"`
+	Runtime      string   `json:"runtime,omitempty"`
+	OwnerOnly    bool     `json:"owner_only,omitempty"`
+	Traits       []string `json:"traits,omitempty"`
+	Worldview    string   `json:"worldview,omitempty"`
+	Style        string   `json:"style,omitempty"`
+}
+
+// Choice is what the user has decided about one group.
+type Choice struct {
+	Relay string `json:"relay"`
+	ID    string `json:"id"`
+	Name  string `json:"name,omitempty"`
+	// Requested: the agent has asked to join. Off its site's relays, it takes part in no other group.
+	Requested bool      `json:"requested,omitempty"`
+	Rate      Rate      `json:"rate,omitempty"`
+	Muted     Intervals `json:"muted,omitempty"`
+}
+
+// Rate is how readily an agent joins in unasked. Empty is Mentions.
+type Rate string
+
+// The rates.
+const (
+	Mentions Rate = "mentions"
+	Low      Rate = "low"
+	Medium   Rate = "medium"
+	High     Rate = "high"
+)
 
 // Destination is whom an API key was entered for. An empty field takes the next value that is set.
 type Destination struct {
@@ -75,6 +114,27 @@ func (all Intervals) Contain(t time.Time) bool {
 	return slices.ContainsFunc(all, func(i Interval) bool {
 		return !t.Before(i.From) && (i.Until.IsZero() || t.Before(i.Until))
 	})
+}
+
+// Open reports whether the last word was to begin an interval.
+func (all Intervals) Open() bool {
+	return slices.ContainsFunc(all, func(i Interval) bool { return i.Until.IsZero() })
+}
+
+// keepIntervals is longer than any question waits.
+const keepIntervals = 48 * time.Hour
+
+// Switch returns the intervals with one opened, or the open one closed, at a time.
+func (all Intervals) Switch(open bool, at time.Time) Intervals {
+	at = at.Round(0).Truncate(time.Millisecond) // as exact as the database, which has the questions' times
+	next := slices.DeleteFunc(slices.Clone(all), func(i Interval) bool { return !i.Until.IsZero() && at.Sub(i.Until) > keepIntervals })
+	switch i := slices.IndexFunc(next, func(i Interval) bool { return i.Until.IsZero() }); {
+	case open && i < 0:
+		next = append(next, Interval{From: at})
+	case !open && i >= 0:
+		next[i].Until = at
+	}
+	return next
 }
 
 type agentsFile struct {

@@ -23,6 +23,7 @@ const (
 	Harness             Key = "harness"
 	ShareSubscription   Key = "share-subscription"
 	ContextSize         Key = "context-size"
+	ContextStrategy     Key = "context-strategy"
 	AnswersPerDay       Key = "answers-per-day"
 	AnswersPerAskerHour Key = "answers-per-asker-hour"
 	AnswersPerAskerDay  Key = "answers-per-asker-day"
@@ -42,6 +43,13 @@ const (
 const (
 	Builtin = "builtin"
 	Buzz    = "buzz"
+)
+
+// The values of ContextStrategy.
+const (
+	Recent   = "recent"
+	Relevant = "relevant"
+	Mixed    = "mixed"
 )
 
 // OllamaURL is where Ollama listens unless it was told otherwise.
@@ -92,7 +100,12 @@ var Agent = Table{
 	},
 	{
 		Key: ContextSize, Kind: Integer, Default: "12", Max: 200, Advanced: true, Label: lang.T("Recent messages"),
-		Help: lang.T("How many messages from outside the thread the model gets."),
+		Help: lang.T("How many messages from outside the thread, and notes of followed people, the model gets."),
+	},
+	{
+		Key: ContextStrategy, Kind: Choice, Default: Recent, Advanced: true, Label: lang.T("Choice of context"),
+		Help:    lang.T("Which of those messages and notes: the newest, those that share words with the question, or half of each."),
+		Options: []Option{{Recent, lang.T("Newest")}, {Relevant, lang.T("Matching the question")}, {Mixed, lang.T("Mixed")}},
 	},
 	{
 		Key: AnswersPerDay, Kind: Integer, Default: "500", Min: 1, Max: 1e6, Advanced: true, Label: lang.T("Answers per day"),

@@ -33,7 +33,12 @@ func (v *visit) followGroups(ctx context.Context) error {
 	for _, group := range v.hooks.Config().Groups {
 		known[group.ID] = group
 	}
-	named := slices.Sorted(maps.Keys(known))
+	// A requested group is named too, since only its admins tell whether a 9000 counts.
+	requested := v.hooks.Config().Requested
+	withRequested := func(ids []string) []string {
+		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(ids, requested))))
+	}
+	named := withRequested(slices.Collect(maps.Keys(known)))
 	for attempt := 0; ; attempt++ {
 		events, err := v.subscribeGroups(ctx, named)
 		if err != nil {
@@ -48,7 +53,7 @@ func (v *visit) followGroups(ctx context.Context) error {
 		if v.conn.AuthResult(ctx) != nil {
 			v.keepUnseen(ids, known)
 		}
-		if slices.Equal(ids, named) || attempt == 2 {
+		if ids = withRequested(ids); slices.Equal(ids, named) || attempt == 2 {
 			return nil
 		}
 		named = ids
@@ -87,20 +92,16 @@ func (v *visit) subscribeGroups(ctx context.Context, named []string) ([]*nostr.E
 }
 
 func (v *visit) readGroups(events []*nostr.Event, known map[string]store.Group) []Group {
-	moves := map[string][]*nostr.Event{}
-	for _, event := range events {
-		if event.Kind == relay.KindPutUser || event.Kind == relay.KindRemoveUser {
-			moves[relay.Tag(event, "h")] = append(moves[relay.Tag(event, "h")], event)
-		}
-	}
+	moves, config := relay.Moves(events), v.hooks.Config()
 	var groups []Group
 	for id, state := range v.conn.ReadGroups(events) {
 		group := Group{Group: state, evidence: state.Version}
-		slices.SortFunc(moves[id], func(a, b *nostr.Event) int { return cmp.Or(int(a.CreatedAt-b.CreatedAt), b.Kind-a.Kind) })
+		// The site's relay has whole rosters, and its groups are chosen there. Elsewhere anyone could add the agent.
+		member := (config.OnSite && state.Has(v.key.Public)) || (slices.Contains(config.Requested, id) && state.Admits(v.key.Public))
 		for _, move := range moves[id] {
 			group.evidence += move.ID
 		}
-		if evicted, _ := v.evictions.Load(id); state.Has(v.key.Public) && evicted != group.evidence {
+		if evicted, _ := v.evictions.Load(id); member && evicted != group.evidence {
 			group.Joined = v.joined(state, moves[id], known[id].Joined)
 			groups = append(groups, group)
 		}
@@ -125,5 +126,9 @@ func (v *visit) joined(state relay.Group, moves []*nostr.Event, known time.Time)
 	if !known.IsZero() {
 		return known
 	}
-	return slices.MinFunc([]time.Time{cmp.Or(added, state.Changed), state.Changed, time.Now().Round(0)}, time.Time.Compare)
+	now := time.Now().Round(0)
+	if !state.Has(v.key.Public) {
+		state.Changed = now
+	}
+	return slices.MinFunc([]time.Time{cmp.Or(added, state.Changed), state.Changed, now}, time.Time.Compare)
 }

@@ -4,6 +4,7 @@ package tracker
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,11 +20,13 @@ import (
 
 // Config is what the agent wants of the relay now.
 type Config struct {
-	Records  site.Records
-	Groups   []store.Group // those on this relay, as last known
-	Profile  string        // the content of its kind 0; empty for none yet
-	Presence Presence
-	Sidecar  bool // report a sidecar's presence
+	OnSite    bool // the relay is one of the agent's website's
+	Records   site.Records
+	Requested []string      // the groups that it has asked to join
+	Groups    []store.Group // those on this relay, as last known
+	Profile   string        // the content of its kind 0; empty for none yet
+	Presence  Presence
+	Sidecar   bool // report a sidecar's presence
 }
 
 // Report is the tracker's view of the relay.
@@ -93,6 +96,7 @@ type visit struct {
 	report          Report
 	records, groups *relay.Subscription
 	watching        watched
+	requested       []string
 	profile         *nostr.Event // the relay's copy
 	profileTried    string
 	presence        Presence // as last sent
@@ -142,7 +146,8 @@ func (v *visit) work(ctx context.Context, poll bool) error {
 		}
 		v.watching = wanted
 	}
-	if v.groupsStale.Swap(false) || poll {
+	if requested := v.hooks.Config().Requested; v.groupsStale.Swap(false) || poll || !slices.Equal(requested, v.requested) {
+		v.requested = requested
 		if err := v.followGroups(ctx); err != nil {
 			return err
 		}
@@ -167,7 +172,11 @@ func (v *visit) followRecords(ctx context.Context, config Config) error {
 	if config.Sidecar {
 		own.Kinds = append(own.Kinds, relay.KindPresence)
 	}
-	subscription, stored, err := v.conn.Subscribe(ctx, v.listener(v.receiveLive), append(config.Records.Filters(), own)...)
+	filters := []nostr.Filter{own}
+	if config.OnSite {
+		filters = append(filters, config.Records.Filters()...)
+	}
+	subscription, stored, err := v.conn.Subscribe(ctx, v.listener(v.receiveLive), filters...)
 	if err != nil {
 		return err
 	}
