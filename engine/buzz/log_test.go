@@ -60,12 +60,12 @@ func TestCapturedLogs(t *testing.T) {
 
 func TestFailedTurns(t *testing.T) {
 	for text, want := range map[string]runtimes.FailureKind{
-		"(code -32000): Authentication required":                                    runtimes.SignedOut,
-		"(code -32603): Internal error: API Error: 401 OAuth token has expired.":    runtimes.SignedOut,
+		"(code -32000): Authentication required":                                   runtimes.SignedOut,
+		"(code -32603): Internal error: API Error: 401 OAuth token has expired.":   runtimes.SignedOut,
 		"(code -32603): Internal error: You've hit your 5-hour limit · resets 3pm": runtimes.Limited,
-		"(code -32002): llm model not found: (m) 404 Not Found: {}":                 runtimes.UnknownModel,
-		"(code -32000): llm: (m) 429 Too Many Requests: insufficient_quota":         runtimes.NoCredit,
-		"(code -32603): Internal error":                                             runtimes.ServerError,
+		"(code -32002): llm model not found: (m) 404 Not Found: {}":                runtimes.UnknownModel,
+		"(code -32000): llm: (m) 429 Too Many Requests: insufficient_quota":        runtimes.NoCredit,
+		"(code -32603): Internal error":                                            runtimes.ServerError,
 	} {
 		log, _ := replay(readyLine+stamp+"agent_returned (application error — pipe intact) agent=0 error=Agent reported error "+text, 100)
 		if got := log.status; got.LastError.Kind != want || got.SignedOut != (want == runtimes.SignedOut) {
