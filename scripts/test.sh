@@ -16,7 +16,7 @@ source "$(dirname "$0")/setup.sh"
 
 linter_version=2.15.0
 interop_packages=(gnome-keyring chromium xvfb xauth xdotool openbox wmctrl imagemagick zbar-tools
-  libgl1-mesa-dri iproute2 xclip dbus fonts-dejavu-core xdg-utils)
+  libgl1-mesa-dri iproute2 xclip dbus fonts-dejavu-core xdg-utils tesseract-ocr desktop-file-utils)
 
 step() { echo "== $*" >&2; }
 
