@@ -3,10 +3,8 @@ package terminal
 import (
 	"errors"
 	"os"
-	"os/exec"
-	"syscall"
 
-	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/proc"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/browser"
 )
 
 // HasDisplay reports whether a window can open. Wayland desktops provide an X display too.
@@ -17,12 +15,5 @@ func OpenBrowser(address string) error {
 	if !HasDisplay() && os.Getenv("WAYLAND_DISPLAY") == "" && os.Getenv("BROWSER") == "" {
 		return errors.New("there is no display")
 	}
-	opener := exec.Command("xdg-open", address)
-	opener.Env = proc.CleanEnv().WithBrowser()
-	opener.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := opener.Start(); err != nil {
-		return err
-	}
-	go func() { _ = opener.Wait() }()
-	return nil
+	return browser.Open(address)
 }
