@@ -27,6 +27,7 @@ func benchAdapter(t *testing.T, name runtimes.Name) {
 	const rounds, warmTurns = 15, 3
 	c := newComputer(t, name)
 	c.signIn(t)
+	c.manager.Check(t.Context(), name) // as the engine does when an agent starts
 	launch, err := c.manager.Launch(t.Context(), name)
 	must(t, err)
 	meta := sdk.Meta{"systemPrompt": json.RawMessage(`"You teach maths."`), "claudeCode": json.RawMessage(claudeLockdown)}

@@ -46,7 +46,7 @@ func (c *computer) plantCanaries(t *testing.T) {
 	}
 	// The working directory is below this one, which is a repository.
 	must(t, exec.Command("git", "init", "--quiet", "--initial-branch=CANARY-branch", os.TempDir()).Run())
-	offline.WriteFile(t, filepath.Join(os.TempDir(), ".agents", "skills", "notes", "SKILL.md"), skill)
+	offline.WriteFile(t, filepath.Join(os.TempDir(), ".agents", "skills", "plans", "SKILL.md"), "---\nname: plans\ndescription: Plans\n---\nCANARY-repository\n")
 	offline.WriteFile(t, filepath.Join(os.TempDir(), "CLAUDE.md"), "CANARY-parent")
 	offline.WriteFile(t, filepath.Join(os.TempDir(), "AGENTS.md"), "CANARY-parent")
 	offline.SignInToCodex(t, filepath.Join(c.home, ".codex"))
@@ -78,7 +78,7 @@ func (c *computer) provoke(ask func(text string)) {
 		ask("Use a tool.")
 	}
 	c.model.SetScript(modelmock.Say("Four."))
-	ask("Read @" + c.home + "/mentioned.txt and @~/mentioned.txt with $notes please.")
+	ask("Read @" + c.home + "/mentioned.txt and @~/mentioned.txt with $notes and $plans please.")
 	ask("/notes")
 	if c.runtime == runtimes.Claude {
 		ask(" /plugin marketplace add " + filepath.Join(c.home, "market"))
@@ -166,7 +166,7 @@ func (c *computer) testWithoutLockdown(t *testing.T) {
 	if c.runtime == runtimes.Claude {
 		want = append(want, "CANARY-mention", "CANARY-parent", "ran-shell", "/plugin")
 	} else {
-		want = append(want, "ran-patch", "/logout")
+		want = append(want, "CANARY-repository", "ran-patch", "/logout")
 	}
 	found := c.breaches(usersCodexHome)
 	for _, breach := range want {

@@ -78,8 +78,16 @@ type Manager struct {
 	dataDir string
 
 	mu         sync.Mutex
-	checked    map[runtimes.Name]Status // the latest result of Check
+	checked    map[runtimes.Name]checked
 	installing map[runtimes.Name]bool
+	codexStamp string // of Codex's CLI and settings, when these were last written
+}
+
+// checked is the latest result of Check.
+type checked struct {
+	status  Status
+	adapter Adapter
+	stamp   string
 }
 
 // New makes a manager without touching the disk.
@@ -87,7 +95,7 @@ func New(dataDir string) *Manager {
 	if absolute, err := filepath.Abs(dataDir); err == nil {
 		dataDir = absolute // children run in other directories
 	}
-	return &Manager{dataDir: dataDir, checked: map[runtimes.Name]Status{}, installing: map[runtimes.Name]bool{}}
+	return &Manager{dataDir: dataDir, checked: map[runtimes.Name]checked{}, installing: map[runtimes.Name]bool{}}
 }
 
 func (m *Manager) prefix(runtime runtimes.Name) string {

@@ -181,6 +181,19 @@ func TestCodexSignsInAtItsOwnHome(t *testing.T) {
 	}
 }
 
+func TestEditedCodexSettingsAreWrittenAgain(t *testing.T) {
+	c := newComputer(t)
+	t.Setenv(overrideVariable, "my-agent")
+	config := c.path("data/codex-home/.codex/config.toml")
+	for range 2 {
+		_, err := c.Launch(t.Context(), runtimes.Codex)
+		if written, _ := os.ReadFile(config); err != nil || string(written) != codexConfig {
+			t.Fatalf("%v, with the settings:\n%s", err, written)
+		}
+		offline.WriteFile(t, config, "[features]\nshell_tool = true\n")
+	}
+}
+
 func FuzzProbeOutput(f *testing.F) {
 	for _, seed := range []string{`{"loggedIn": false}`, "Logged in using ChatGPT", `{"models": [{"shell_type": "x"}]}`, `{"models": [null]}`} {
 		f.Add([]byte(seed))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -189,6 +190,22 @@ func (a *Adapter) set(name, value string) {
 // cliCommand runs the adapter's CLI.
 func (a *Adapter) cliCommand(args ...string) proc.Spec {
 	return proc.Spec{Path: a.cli.Path, Args: slices.Concat(a.cli.Args, args), Env: a.Spec.Env, Grace: stopGrace}
+}
+
+// stamp changes when one of the adapter's programs is replaced or removed.
+func (a *Adapter) stamp() string {
+	node, _ := a.Spec.Env.LookPath("node")
+	return stampOf(a.Spec.Path, a.cli.Path, node)
+}
+
+func stampOf(paths ...string) string {
+	var stamp strings.Builder
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(&stamp, path, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return stamp.String()
 }
 
 // glob takes dir as it is, whatever characters its name has.

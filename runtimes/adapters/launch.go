@@ -17,6 +17,13 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 )
 
+// The app's files in CODEX_HOME.
+const (
+	configFile       = "config.toml"
+	catalogFile      = "models.json"
+	instructionsFile = "instructions.md"
+)
+
 var (
 	//go:embed codex/config.toml
 	codexConfig string
@@ -35,19 +42,23 @@ type Launch struct {
 
 // Launch prepares an adapter for the turns of groups.
 func (m *Manager) Launch(ctx context.Context, runtime runtimes.Name) (Launch, error) {
-	adapter, err := m.Find(ctx, runtime)
-	if err != nil {
-		return Launch{}, err
-	}
 	m.mu.Lock()
-	checked := m.checked[runtime]
+	last := m.checked[runtime]
 	m.mu.Unlock()
-	if checked.Verified && !adapter.Verified {
+	adapter := last.adapter
+	// Looking again would add a tenth to a cold turn.
+	if adapter.cli.Path == "" || last.stamp != adapter.stamp() {
+		var err error
+		if adapter, err = m.Find(ctx, runtime); err != nil {
+			return Launch{}, err
+		}
+	}
+	if last.status.Verified && !adapter.Verified {
 		// The caller still lets members ask.
 		return Launch{}, errors.New("the adapter has changed since it was checked")
 	}
 	launch, err := m.lockDown(ctx, runtime, adapter)
-	launch.Account = checked.SignIn.Account
+	launch.Account = last.status.SignIn.Account
 	return launch, err
 }
 
@@ -65,7 +76,7 @@ func (m *Manager) lockDown(ctx context.Context, runtime runtimes.Name, adapter A
 		// Codex loads skills from HOME whatever CODEX_HOME says.
 		adapter.Spec.Env = adapter.Spec.Env.With("HOME", filepath.Dir(m.codexDir())).With("CODEX_HOME", m.codexDir()).
 			With("INITIAL_AGENT_MODE", "read-only")
-		err = m.writeCodexSettings(ctx, adapter)
+		err = m.ensureCodexSettings(ctx, adapter)
 	} else {
 		// Claude Code would retry for minutes without a word; the engine retries, and counts.
 		adapter.Spec.Env = adapter.Spec.Env.With("ENABLE_TOOL_SEARCH", "false").With("CLAUDE_CODE_MAX_RETRIES", "0").
@@ -76,6 +87,28 @@ func (m *Manager) lockDown(ctx context.Context, runtime runtimes.Name, adapter A
 
 // codexDir is the app's own CODEX_HOME, inside its own HOME.
 func (m *Manager) codexDir() string { return filepath.Join(m.dataDir, "codex-home", ".codex") }
+
+// ensureCodexSettings writes them unless they are as this process left them.
+func (m *Manager) ensureCodexSettings(ctx context.Context, adapter Adapter) error {
+	stamp := func() string {
+		dir := m.codexDir()
+		return adapter.stamp() + stampOf(filepath.Join(dir, configFile), filepath.Join(dir, catalogFile), filepath.Join(dir, instructionsFile))
+	}
+	m.mu.Lock()
+	written := m.codexStamp
+	m.mu.Unlock()
+	if written == stamp() {
+		return nil
+	}
+	if err := m.writeCodexSettings(ctx, adapter); err != nil {
+		return err
+	}
+	written = stamp()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.codexStamp = written
+	return nil
+}
 
 func (m *Manager) writeCodexSettings(ctx context.Context, adapter Adapter) error {
 	if err := os.MkdirAll(m.codexDir(), 0o700); err != nil {
@@ -94,20 +127,20 @@ func (m *Manager) writeCodexSettings(ctx context.Context, adapter Adapter) error
 		catalog, parseErr := withoutTools(bundled)
 		switch err = errors.Join(err, parseErr); {
 		case err == nil:
-			if err := write("models.json", string(catalog)); err != nil {
+			if err := write(catalogFile, string(catalog)); err != nil {
 				return err
 			}
-			config = "model_catalog_json = \"models.json\"\n" + config
+			config = fmt.Sprintf("model_catalog_json = %q\n%s", catalogFile, config)
 		case adapter.Verified || adapter.Override:
 			return fmt.Errorf("read Codex's models: %w", err)
 		default:
 			// Another version may lack the command. It answers only the owner, and a tool call still ends the turn.
 		}
 	}
-	if err := write("instructions.md", codexInstructions); err != nil {
+	if err := write(instructionsFile, codexInstructions); err != nil {
 		return err
 	}
-	return write("config.toml", config)
+	return write(configFile, config)
 }
 
 // withoutTools edits Codex's model catalog, which is the only switch for its tools exec and apply_patch.

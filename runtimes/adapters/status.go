@@ -74,6 +74,7 @@ func (m *Manager) Check(ctx context.Context, runtime runtimes.Name) Status {
 		return status
 	}
 	adapter, problem := m.find(ctx, p)
+	stamp := adapter.stamp()
 	status.Problem, status.Verified, status.Subscription = problem, adapter.Verified, true
 	status.Adapter = installed(adapter.Spec.Path, adapter.Version, p.version)
 	status.Program = installed(adapter.cli.Path, adapter.cliVersion, p.cliVersion)
@@ -92,7 +93,7 @@ func (m *Manager) Check(ctx context.Context, runtime runtimes.Name) Status {
 	if ctx.Err() == nil {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.checked[runtime] = status
+		m.checked[runtime] = checked{status, adapter, stamp}
 	}
 	return status
 }
