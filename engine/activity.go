@@ -119,7 +119,9 @@ func exchangeOf(found history.Exchange, record store.Agent, people map[ident.Pub
 		Seq: int64(found.Seq), Asked: found.At, Asker: Person{found.Author, people[found.Author].Name}, Group: groupOf(group),
 		Question: readable(found.Content), Outcome: found.State, Why: chat.Why(found.Reason),
 		Tokens: runtimes.Usage{Input: found.Usage.Input, Output: found.Usage.Output},
-		Link:   site.MessageURL(record.Site, relay.URL(group.Relay), group.ID, found.ID),
+	}
+	if record.Site != "" {
+		exchange.Link = site.MessageURL(record.Site, relay.URL(group.Relay), group.ID, found.ID)
 	}
 	if found.State != history.Answered {
 		return exchange
@@ -165,34 +167,121 @@ func (e *Engine) Retract(ctx context.Context, key ident.PubKey, seq int64) error
 			tx.Delete(part.Group, part.ID, key)
 		}
 	})
-	e.locked(e.publishLocked)
+	var a *agent
+	if e.update(func() { a, _ = e.agentLocked(key) }); a != nil {
+		a.settle(found[0].ID)
+	}
 	return nil
 }
 
-// publishDeletion has a connection of its own, so that it also works for an agent that is stopped.
 func (e *Engine) publishDeletion(ctx context.Context, agent ident.PubKey, group store.Group, tags nostr.Tags) error {
 	key, err := e.signingKey(ctx, agent)
 	if err != nil {
 		return err
 	}
-	address := relay.URL(group.Relay)
+	err = e.onRelay(ctx, key, relay.URL(group.Relay), group.ID, func(conn *relay.Conn) error {
+		return conn.Publish(ctx, key.Sign(relay.KindDeletion, conn.Now(), "", tags...))
+	})
+	if refusal, refused := errors.AsType[*relay.Refusal](err); refused {
+		return lang.T("The relay will not delete this answer (%q). A moderator can delete it on the website.", refusal.Reason)
+	}
+	return err
+}
+
+// onRelay has a connection of its own, so that it also works for an agent that is stopped.
+// If group is a channel, that is its community's endpoint where it answers.
+func (e *Engine) onRelay(ctx context.Context, key relay.Key, address relay.URL, group string, fn func(*relay.Conn) error) error {
+	noConnection := lang.T("No connection to %s. Try again later.", address.Host())
 	conn, err := e.shared.Dialer.Dial(ctx, address, key, e.log.Logger)
-	if err == nil {
-		defer conn.Close()
-		if state, _ := conn.Group(ctx, group.ID); state.Parent != "" {
+	if err != nil {
+		return cmp.Or(ctx.Err(), error(noConnection))
+	}
+	defer conn.Close()
+	if group != "" {
+		if state, _ := conn.Group(ctx, group); state.Parent != "" {
 			if endpoint, err := e.shared.Dialer.Dial(ctx, address.Community(state.Parent), key, e.log.Logger); err == nil {
 				defer endpoint.Close()
 				conn = endpoint
 			}
 		}
-		err = conn.Publish(ctx, key.Sign(relay.KindDeletion, conn.Now(), "", tags...))
 	}
-	if refusal, refused := errors.AsType[*relay.Refusal](err); refused {
-		return lang.T("The relay will not delete this answer (%q). A moderator can delete it on the website.", refusal.Reason)
-	} else if err != nil {
-		return lang.T("No connection to %s. Try again later.", address.Host())
+	if err = fn(conn); err != nil && errors.Is(err, conn.Err()) {
+		return noConnection
 	}
-	return nil
+	return err
+}
+
+// catchUp brings an agent's groups and stored messages up to date, also when it is stopped or nothing runs.
+// It reports whether that worked for all of its relays.
+func (e *Engine) catchUp(ctx context.Context, key ident.PubKey) (fresh bool) {
+	var a *agent
+	e.locked(func() { a, _ = e.agentLocked(key) })
+	if a == nil {
+		return false
+	}
+	a.update(func() { a.visitors++ })
+	defer a.update(func() { a.visitors-- })
+	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	for range e.Watch(ctx) {
+		settled := false
+		if e.locked(func() { settled, fresh = a.caughtUp() }); settled {
+			break
+		}
+	}
+	return fresh
+}
+
+func (a *agent) caughtUp() (settled, fresh bool) {
+	if !a.connects() || a.engine.db == nil || (a.keys.signing.Secret == "" && a.keys.err != nil) {
+		return true, false
+	}
+	fresh = true
+	for _, address := range a.relayURLs() {
+		state := a.linkTrouble(address).state
+		if state == "" && a.definition.Saved {
+			state = a.feedTrouble(address).state
+		}
+		if state == Starting {
+			return false, false
+		}
+		fresh = fresh && state != Offline
+	}
+	return true, fresh
+}
+
+// Prompt is all that the model gets for a turn.
+type Prompt struct {
+	System string `json:"system"`
+	Text   string `json:"text"`
+}
+
+// Context is the prompt for a question that the owner would ask in a new thread. The group may be zero.
+func (e *Engine) Context(ctx context.Context, key ident.PubKey, group Group, question string) (found Prompt, err error) {
+	var address history.Address
+	if group.ID != "" {
+		address = addressOf(store.Group{Relay: group.Relay, ID: group.ID})
+		e.catchUp(ctx, key)
+	}
+	var config *chat.Config
+	e.locked(func() {
+		var a *agent
+		if a, err = e.agentLocked(key); err == nil {
+			config = a.chatConfig()
+		}
+	})
+	var turn prompt.Turn
+	if err == nil {
+		err = e.read(key, func(tx *history.Tx, _ store.Agent) { turn = config.Preview(tx, key, address, question) })
+	}
+	if err != nil {
+		return found, err
+	}
+	text, _, fits := prompt.Build(turn)
+	if !fits {
+		return found, lang.T("The question is too long.")
+	}
+	return Prompt{System: prompt.System(config.Name, config.Instructions), Text: text}, nil
 }
 
 // Days is an agent's usage on each of the last n days, today last.

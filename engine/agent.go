@@ -37,6 +37,7 @@ type agent struct {
 	definition site.Definition
 	values     settings.Values
 	leftOut    bool // of this run
+	visitors   int  // commands that need its groups' messages, whether or not it runs
 	hasLeft    bool // a group, whose messages must go
 	// revision counts what may have fixed a failure: new settings, a new key, Start.
 	revision int
@@ -105,10 +106,14 @@ func (a *agent) onThisSite() bool { return a.Site == "" || a.Site == a.engine.co
 
 // connects is true for a stopped agent too, so that its row follows the website.
 func (a *agent) connects() bool {
-	return a.engine.running && a.Stage == store.Paired && a.onThisSite() && !a.leftOut
+	return a.Stage == store.Paired && a.onThisSite() && (a.inThisRun() || a.visitors > 0)
 }
 
-func (a *agent) active() bool { return a.connects() && !a.Stopped && a.definition.Saved }
+func (a *agent) inThisRun() bool { return a.engine.running && !a.leftOut }
+
+func (a *agent) active() bool {
+	return a.connects() && a.inThisRun() && !a.Stopped && a.definition.Saved
+}
 
 func (a *agent) usesBuzz() bool { return a.values.Get(settings.Harness) == settings.Buzz }
 
@@ -151,14 +156,30 @@ func (a *agent) requestedOn(address relay.URL) (ids []string) {
 	return ids
 }
 
+func (a *agent) findChoice(group store.Group) int {
+	return slices.IndexFunc(a.Choices, func(c store.Choice) bool { return addressOf(chosenGroup(c)) == addressOf(group) })
+}
+
+func chosenGroup(c store.Choice) store.Group {
+	return store.Group{Relay: c.Relay, ID: c.ID, Name: c.Name}
+}
+
 // choice is what the user has decided about a group, or the zero value.
 func (a *agent) choice(group store.Group) store.Choice {
-	for _, choice := range a.Choices {
-		if choice.ID == group.ID && relay.URL(choice.Relay).Host() == relay.URL(group.Relay).Host() {
-			return choice
-		}
+	if i := a.findChoice(group); i >= 0 {
+		return a.Choices[i]
 	}
 	return store.Choice{}
+}
+
+// choose changes what the user has decided about a group.
+func (a *agent) choose(group store.Group, change func(*store.Choice)) {
+	i := a.findChoice(group)
+	if a.Choices = slices.Clone(a.Choices); i < 0 {
+		i, a.Choices = len(a.Choices), append(a.Choices, store.Choice{Relay: group.Relay, ID: group.ID})
+	}
+	a.Choices[i].Name = cmp.Or(group.Name, a.Choices[i].Name)
+	change(&a.Choices[i])
 }
 
 func (a *agent) groupsOn(address relay.URL) []store.Group {
@@ -176,10 +197,17 @@ func addressOf(group store.Group) history.Address {
 
 // recordChanged derives what follows from the record, and has it saved.
 func (a *agent) recordChanged() {
-	wasRemoved := a.definition.Removed
+	wasRemoved, runtime := a.definition.Removed, a.definition.Runtime
 	a.definition, a.values = definitionOf(a.Agent), values(a.Settings)
+	if a.definition.Runtime != runtime {
+		a.revision++
+	}
 	a.hasLeft = a.hasLeft || a.definition.Removed != wasRemoved
-	a.markQuiet(time.Now())
+	now := time.Now()
+	if wasRemoved && !a.definition.Removed && a.Website.Record.CreatedAt.Time().Before(now) {
+		now = a.Website.Record.CreatedAt.Time() // it may have been saved again while the app was closed
+	}
+	a.markQuiet(now)
 	a.engine.unsaved = true
 	a.engine.chores.Ring()
 }
@@ -229,7 +257,7 @@ func (a *agent) update(fn func()) {
 	e := a.engine
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if fn(); e.running {
+	if fn(); e.life.Err() == nil {
 		e.superviseModelsLocked()
 		a.reconcile()
 	}
@@ -238,6 +266,9 @@ func (a *agent) update(fn func()) {
 
 // announce sets the presence on each relay. While the agent is only catching up, the last word stands.
 func (a *agent) announce() {
+	if !a.inThisRun() {
+		return
+	}
 	blocked := a.obstacle()
 	for address, state := range a.relays {
 		presence := state.presence

@@ -24,7 +24,7 @@ func (e *Engine) Start(ctx context.Context, key ident.PubKey) error {
 		if blocked := a.ownerObstacle(); blocked.problem != nil && blocked.state != Paused {
 			return blocked.problem.Text
 		}
-		a.Stopped, a.leftOut = false, false
+		a.Stopped, a.leftOut, a.Started = false, false, time.Now().Round(0)
 		a.pauseUntil(time.Now())
 		a.revision++
 		a.retrySidecars()

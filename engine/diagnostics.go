@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -109,22 +110,40 @@ const (
 // An address replaces the site's relays.
 func (e *Engine) Doctor(ctx context.Context, address string) []Check {
 	snapshot := e.Snapshot()
-	snapshot.Agents = slices.DeleteFunc(snapshot.Agents, func(row Agent) bool { return row.Site != snapshot.Site || row.State == Removed })
-	parts := []func() []Check{
-		func() []Check { return e.checkFiles(ctx) },
-		func() []Check { return []Check{e.checkSite(ctx, snapshot.Site)} },
+	rows := slices.DeleteFunc(snapshot.Agents, func(row Agent) bool { return (row.Site != "" && row.Site != snapshot.Site) || row.State == Removed })
+	parts := []func() []Check{func() []Check { return e.checkFiles(ctx) }}
+	if snapshot.Site != "" || len(rows) == 0 {
+		parts = append(parts, func() []Check { return []Check{e.checkSite(ctx, snapshot.Site)} })
 	}
-	var addresses []string
-	if e.locked(func() { addresses = e.config.Site.GroupsRelays }); address != "" {
-		addresses = []string{address}
+	users := map[string][]Agent{address: rows}
+	if address == "" {
+		users = e.relayUsers(rows)
 	}
-	for _, address := range addresses {
-		parts = append(parts, func() []Check { return e.checkRelay(ctx, address, snapshot.Agents) })
+	for _, address := range slices.Sorted(maps.Keys(users)) {
+		parts = append(parts, func() []Check { return e.checkRelay(ctx, address, users[address]) })
 	}
-	for _, row := range snapshot.Agents {
+	for _, row := range rows {
 		parts = append(parts, func() []Check { return []Check{e.checkModel(ctx, row)} })
 	}
 	return sideBySide(parts)
+}
+
+// relayUsers lists the site's relays and those of the agents' groups, each with the agents that need it.
+func (e *Engine) relayUsers(rows []Agent) map[string][]Agent {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	users := map[string][]Agent{}
+	for _, address := range e.config.Site.GroupsRelays {
+		users[address] = nil
+	}
+	for _, row := range rows {
+		if a, err := e.agentLocked(row.PubKey); err == nil {
+			for _, address := range relay.Strings(a.relayURLs()...) {
+				users[address] = append(users[address], row)
+			}
+		}
+	}
+	return users
 }
 
 func sideBySide(parts []func() []Check) []Check {

@@ -248,11 +248,13 @@ func (e *Engine) update(fn func()) {
 }
 
 func (e *Engine) reconcileLocked() {
-	if e.running {
-		e.superviseModelsLocked()
-		for _, a := range e.agents {
+	for _, a := range e.agents {
+		if e.running || (a.visitors > 0 && e.life.Err() == nil) {
 			a.reconcile()
 		}
+	}
+	if e.running {
+		e.superviseModelsLocked()
 		e.siteTasks.Want(e.config.Site.Origin)
 	}
 	e.publishLocked()

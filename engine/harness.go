@@ -13,11 +13,14 @@ import (
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/buzz"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/chat"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/prompt"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/supervisor"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/tracker"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 )
 
@@ -39,14 +42,14 @@ type sidecar struct {
 const sidecarStartTime = time.Minute
 
 func (a *agent) wantedHarnesses() (specs []harnessSpec) {
-	switch {
-	case !a.active() || a.keys.signing.Secret == "":
-	case !a.usesBuzz():
-		// It also listens while it cannot answer, to keep the questions and to know which came during a pause.
-		if a.engine.db != nil {
-			specs = append(specs, harnessSpec{db: a.engine.db})
-		}
-	case a.obstacle().state == "":
+	if !a.connects() || !a.definition.Saved || a.keys.signing.Secret == "" {
+		return nil
+	}
+	// It also listens while it cannot answer, to keep the questions and to know which came during a pause.
+	if a.engine.db != nil && (a.visitors > 0 || (a.active() && !a.usesBuzz())) {
+		specs = append(specs, harnessSpec{db: a.engine.db})
+	}
+	if a.active() && a.usesBuzz() && a.obstacle().state == "" {
 		for _, address := range a.relayURLs() {
 			if config, ok := a.sidecarConfig(address); ok {
 				specs = append(specs, harnessSpec{sidecar: config})
@@ -77,6 +80,7 @@ func (a *agent) runHarness(ctx context.Context, spec harnessSpec) error {
 	a.engine.locked(func() {
 		c = chat.New(a.engine.shared, spec.db, a.keys.signing, a.chatConfig(), chat.Hooks{
 			Changed:    func() { a.chatChanged(c) },
+			Settled:    a.settle,
 			Shutdown:   a.shutDown,
 			NotAMember: func(group chat.Group) { a.withTracked(group, (*tracker.Tracker).Evict) },
 			Unreadable: func(group chat.Group) {
@@ -97,7 +101,7 @@ func (a *agent) chatChanged(c *chat.Chat) {
 	e := a.engine
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if a.chat != c || !e.running {
+	if a.chat != c || e.life.Err() != nil {
 		return
 	}
 	if a.status = c.Status(); len(a.status.Ready) > 0 {
@@ -118,6 +122,17 @@ func (a *agent) withTracked(group chat.Group, fn func(*tracker.Tracker, tracker.
 	})
 }
 
+// mostSettled keeps a flood from growing agents.json. A lost database then forgets the oldest.
+const mostSettled = 500
+
+func (a *agent) settle(question ident.EventID) {
+	a.engine.locked(func() {
+		kept := slices.DeleteFunc(slices.Clone(a.Settled), func(s store.Settled) bool { return s.ID == question || time.Since(s.At) > chat.CatchUp })
+		a.Settled = append(kept[max(0, len(kept)+1-mostSettled):], store.Settled{ID: question, At: time.Now().Truncate(time.Second)})
+		a.engine.unsaved = true // the next poll or Close saves it, so a flood costs no write each
+	})
+}
+
 // shutDown obeys the owner's !shutdown.
 func (a *agent) shutDown(at time.Time) {
 	a.log.Info("the owner wrote !shutdown")
@@ -131,9 +146,9 @@ func (a *agent) shutDown(at time.Time) {
 func (a *agent) chatConfig() *chat.Config {
 	e := a.engine
 	config := &chat.Config{
-		Name: a.name(), Instructions: a.definition.Instructions, Owner: a.Owner,
+		Name: a.name(), Instructions: prompt.Persona(a.definition.Instructions, a.Character), Owner: a.Owner,
 		MembersMayAsk: a.definition.MembersMayAsk && a.personalLimit() == nil, Blocked: a.Blocked,
-		Quiet: a.Quiet, Paused: !a.active() || a.usesBuzz() || !a.pausedUntil().IsZero(),
+		Quiet: a.Quiet, Started: a.Started, Settled: a.Settled, Paused: !a.active() || a.usesBuzz() || !a.pausedUntil().IsZero(),
 		Settings: a.values, Language: e.languageLocked(), Subscription: a.usesAdapter(), Revision: a.revision,
 	}
 	if a.modelObstacle().state == "" {
@@ -151,7 +166,7 @@ func (a *agent) chatConfig() *chat.Config {
 			report = state.Report
 		}
 		for _, known := range a.groupsOn(address) {
-			group := chat.Group{Group: relay.Group{ID: known.ID}, Relay: address, Joined: known.Joined}
+			group := chat.Group{Group: relay.Group{ID: known.ID}, Relay: address, Joined: known.Joined, Choice: a.choice(known)}
 			if i := slices.IndexFunc(report.Groups, func(g tracker.Group) bool { return g.ID == known.ID }); i >= 0 {
 				group.Group, group.Conn = report.Groups[i].Group, report.Conn
 			}
@@ -168,12 +183,14 @@ func (a *agent) workDir() string {
 func (a *agent) sidecarConfig(address relay.URL) (config buzz.Config, wanted bool) {
 	var ids []string
 	for _, group := range a.groupsOn(address) {
-		ids = append(ids, group.ID)
+		if !a.choice(group).Muted.Open() {
+			ids = append(ids, group.ID)
+		}
 	}
 	config = buzz.Config{
 		Dir: buzz.Dir(), WorkDir: filepath.Join(a.workDir(), url.QueryEscape(address.Host())),
 		Relay: string(address), Groups: strings.Join(ids, ","), Key: a.keys.signing.Secret, Owner: a.Owner,
-		Instructions: a.definition.Instructions, Runtime: a.definition.Runtime,
+		Instructions: prompt.Persona(a.definition.Instructions, a.Character), Runtime: a.definition.Runtime,
 		Model: a.values.Get(settings.Model), Effort: a.values.Get(settings.Effort),
 	}
 	if a.usesAdapter() {

@@ -88,12 +88,22 @@ func (e *Engine) draft(key ident.PubKey, change Change) (row Agent, entered *sto
 	if err == nil {
 		row.Settings, err = applySettings(row.Settings, change.Settings)
 	}
-	text := strings.Trim(string(change.APIKey), " \t\r\n\u00a0\u200b\ufeff\"'")
+	text := bareKey(string(change.APIKey))
 	if err == nil && (len(text) > 4096 || (text == "") != (change.APIKey == "") ||
 		strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII })) {
 		err = lang.T("That is not an API key. Paste only the key: one word, without spaces.")
 	}
 	return row, entered, ident.Secret(text), err
+}
+
+// bareKey takes a key as it is copied from a page or from a line such as OPENAI_API_KEY="…".
+func bareKey(pasted string) string {
+	const wrapping = " \t\r\n\u00a0\u200b\ufeff\"'"
+	name, value, _ := strings.Cut(pasted, "=")
+	if name = strings.TrimSpace(name); strings.HasSuffix(name, "_KEY") || strings.HasSuffix(name, "_TOKEN") {
+		pasted = value
+	}
+	return strings.Trim(pasted, wrapping)
 }
 
 // tryRuntime calls a runtime with settings that need not be saved, and words its failure.

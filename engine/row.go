@@ -48,14 +48,27 @@ func (a *agent) row() Agent {
 		PubKey: a.key, Name: a.name(), Runtime: a.definition.Runtime, Harness: a.values.Get(settings.Harness),
 		State: now.state, Problem: now.problem, PausedUntil: now.until, Groups: []Group{}, Waiting: a.work.waiting,
 		Site: a.Site, Owner: Person{a.Owner, a.OwnerName}, RespondTo: OwnerOnly, Picture: a.definition.Picture,
-		Settings: a.values, HasAPIKey: keyFits(a.APIKey, a.values), Blocked: a.Blocked,
+		Settings: a.values, HasAPIKey: keyFits(a.APIKey, a.values), Blocked: a.Blocked, Follows: a.Follows,
 		Today: dayOf(time.Now(), a.today()), EditorURL: a.editorURL(),
 	}
 	if a.definition.MembersMayAsk && !a.usesBuzz() {
 		row.RespondTo = Anyone
 	}
 	for _, group := range a.Groups {
-		row.Groups = append(row.Groups, groupOf(group))
+		row.Groups = append(row.Groups, a.groupRow(group))
+	}
+	for _, choice := range a.Choices {
+		if group := chosenGroup(choice); choice.Requested && !a.keepsMessagesOf(addressOf(group)) {
+			row.Pending = append(row.Pending, a.groupRow(group))
+		}
+	}
+	return row
+}
+
+func (a *agent) groupRow(group store.Group) Group {
+	row, choice := groupOf(group), a.choice(group)
+	if row.Muted = choice.Muted.Open(); choice.Rate != store.Mentions {
+		row.Rate = choice.Rate
 	}
 	return row
 }
@@ -80,12 +93,17 @@ func (a *agent) today() history.Usage {
 	return a.work.usage
 }
 
-func (a *agent) editorURL() string { return site.EditorURL(a.Site, a.key, a.definition.Saved) }
+func (a *agent) editorURL() string {
+	if a.Site == "" {
+		return ""
+	}
+	return site.EditorURL(a.Site, a.key, a.definition.Saved)
+}
 
 // condition is the one thing that the row says: "running" only if a question in any of its groups would be answered.
 func (a *agent) condition() condition {
 	found := a.obstacle()
-	if !a.connects() && found.state != Removed && found.state != Paused && (a.Stage == store.Paired || !a.engine.running) {
+	if !a.inThisRun() && found.state != Removed && found.state != Paused {
 		return condition{state: Stopped, problem: found.problem}
 	}
 	// Without a relay the app cannot know whether the agent has been saved.
@@ -132,6 +150,8 @@ func (a *agent) saveObstacle() condition {
 func (a *agent) chatObstacle() condition {
 	e := a.engine
 	switch flaw := e.flaws[history.Path(e.options.Paths.Data)]; {
+	case a.usesBuzz() && a.Owner == "":
+		return because(NeedsSetup, CodeSidecar, lang.T("Buzz answers only the owner, and this agent has none."), FixUseBuiltin, "")
 	case a.usesBuzz():
 	case flaw != nil:
 		return condition{state: Failed, problem: flawProblem(flaw)}
@@ -153,10 +173,15 @@ func (a *agent) networkTrouble() (worst condition) {
 			worst = found
 		}
 	}
+	if refusal, ok := errors.AsType[*relay.Refusal](a.status.Unheard); ok && worst.state == "" {
+		return because(Failed, CodeRelay, lang.T("The relay refuses the agent's posts: %q", refusal.Reason), FixStart, "")
+	}
 	if len(used) > 0 {
 		return worst
 	}
-	worst = condition{state: Starting}
+	if worst = (condition{state: Starting}); a.Site == "" && len(a.relayURLs()) == 0 {
+		return a.noGroup()
+	}
 	for _, address := range a.relayURLs() {
 		if found := a.trouble(address); found.code() == CodeNoGroup || (found.state == Offline && worst.code() != CodeNoGroup) {
 			worst = found
@@ -167,6 +192,16 @@ func (a *agent) networkTrouble() (worst condition) {
 
 // trouble is what keeps the agent from answering on one relay.
 func (a *agent) trouble(address relay.URL) condition {
+	if found := a.linkTrouble(address); found.state != "" {
+		return found
+	}
+	if a.usesBuzz() {
+		return a.sidecarTrouble(address)
+	}
+	return a.feedTrouble(address)
+}
+
+func (a *agent) linkTrouble(address relay.URL) condition {
 	link, groups := a.relays[address], a.groupsOn(address)
 	switch {
 	case link == nil || (link.Conn == nil && link.Err == nil):
@@ -177,11 +212,12 @@ func (a *agent) trouble(address relay.URL) condition {
 		return relayDown(address, link.Auth)
 	case len(groups) == 0:
 		return a.noGroup()
-	case a.usesBuzz():
-		return a.sidecarTrouble(address)
 	}
-	var found condition
-	for _, group := range groups {
+	return condition{}
+}
+
+func (a *agent) feedTrouble(address relay.URL) (found condition) {
+	for _, group := range a.groupsOn(address) {
 		if err := a.status.Refused[addressOf(group)]; err != nil {
 			return relayDown(address, err)
 		}
@@ -193,6 +229,9 @@ func (a *agent) trouble(address relay.URL) condition {
 }
 
 func (a *agent) noGroup() condition {
+	if a.Site == "" {
+		return because(NeedsSetup, CodeNoGroup, lang.T("Not in any group yet."), FixGroups, "")
+	}
 	return because(NeedsSetup, CodeNoGroup, lang.T("Not in any group yet."), FixEditor, a.editorURL())
 }
 

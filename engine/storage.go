@@ -102,8 +102,6 @@ var errNoDatabase = errors.New("the database is not open")
 
 // MoveAside renames a file that a problem names, and goes on with a new one. It returns the new name.
 func (e *Engine) MoveAside(path string) (string, error) {
-	e.saving.Lock()
-	defer e.saving.Unlock()
 	isDatabase := path == history.Path(e.options.Paths.Data)
 	var flaw error
 	var db *history.DB
@@ -180,7 +178,7 @@ func (e *Engine) saveAgents() error {
 		e.publishLocked()
 	})
 	if err != nil {
-		return storageText(err)
+		return lang.T("%s The change holds only while the app runs, until it can be saved.", storageText(err))
 	}
 	return nil
 }

@@ -44,6 +44,7 @@ type Conn struct {
 	URL  URL
 	Info Info
 
+	dialed time.Time
 	dialer *Dialer
 	key    Key
 	log    *slog.Logger
@@ -73,7 +74,7 @@ func (d *Dialer) Dial(ctx context.Context, address URL, key Key, log *slog.Logge
 	}
 	socket.SetReadLimit(-1) // readFrame skips a large frame; the library would drop the connection
 	c := &Conn{
-		URL: address, Info: <-info, dialer: d, key: key, log: log.With("relay", address), socket: socket,
+		URL: address, Info: <-info, dialed: time.Now(), dialer: d, key: key, log: log.With("relay", address), socket: socket,
 		requests: map[string]*Subscription{}, awaited: map[string][]chan error{},
 	}
 	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -101,6 +102,11 @@ func (c *Conn) Close() {
 }
 
 func (c *Conn) send(frame json.Marshaler) error {
+	// The wall clock has been set, or the computer has slept: Info.Skew is out of date, and the socket probably dead.
+	if now := time.Now(); (now.Round(0).Sub(c.dialed) - now.Sub(c.dialed)).Abs() > leastSkew {
+		c.end(errors.New("the clock has jumped"))
+		return c.Err()
+	}
 	data, err := frame.MarshalJSON()
 	if err != nil {
 		return err

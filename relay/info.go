@@ -68,7 +68,9 @@ func (d *Dialer) fetchInfo(ctx context.Context, address URL) Info {
 	// Relays from before the "self" field sign with "pubkey".
 	info.Key, _ = ident.ParsePubKey(cmp.Or(document.Self, document.PubKey))
 	limits := document.Limitation
-	if limit := cmp.Or(limits.MaxContentLength, limits.MaxMessageLength); limit > 0 {
+	// Edufeed's relay means the content by max_message_length. Others mean the whole frame, with tags and escapes.
+	perMessage := min(limits.MaxMessageLength, max(defaultContentLimit, limits.MaxMessageLength/2))
+	if limit := cmp.Or(limits.MaxContentLength, perMessage); limit > 0 {
 		info.ContentLimit = min(max(limit, 256), 64<<10)
 	}
 	if limits.MaxLimit > 0 {

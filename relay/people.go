@@ -15,7 +15,8 @@ import (
 // Person is what a relay knows about a key.
 type Person struct {
 	Name    string
-	IsAgent bool // it has a bot profile, or someone published an agent record for it
+	Alias   string // the profile's other name
+	IsAgent bool   // it has a bot profile, or someone published an agent record for it
 }
 
 // People looks keys up. Each gets an entry, empty where the relay has nothing or will not tell.
@@ -55,7 +56,7 @@ func readProfile(event *nostr.Event) Person {
 		Bot         bool   `json:"bot"`
 	}
 	_ = json.Unmarshal([]byte(event.Content), &profile) // a field of the wrong type leaves the others usable
-	return Person{Name: OneLine(cmp.Or(strings.TrimSpace(profile.DisplayName), profile.Name)), IsAgent: profile.Bot}
+	return Person{Name: OneLine(cmp.Or(strings.TrimSpace(profile.DisplayName), profile.Name)), Alias: OneLine(profile.Name), IsAgent: profile.Bot}
 }
 
 // OneLine makes a name from an event fit a row.

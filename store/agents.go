@@ -18,6 +18,7 @@ type Agent struct {
 	Site      string            `json:"site"` // empty for an agent that needs no website
 	Owner     ident.PubKey      `json:"owner,omitempty"`
 	OwnerName string            `json:"owner_name,omitempty"`
+	Started   time.Time         `json:"started,omitzero"` // the last Start, which overrules an earlier !shutdown
 	Stopped   bool              `json:"stopped,omitempty"`
 	APIKey    *Destination      `json:"api_key_for,omitempty"` // nil without one
 	Settings  map[string]string `json:"settings,omitempty"`
@@ -27,9 +28,18 @@ type Agent struct {
 	Website Website   `json:"website,omitzero"`
 	Groups  []Group   `json:"groups,omitempty"`
 
+	// Settled are recent questions that have ended and have no post on the relay to show for it.
+	Settled []Settled `json:"settled,omitempty"`
+
 	Character Character      `json:"character,omitzero"`
 	Choices   []Choice       `json:"choices,omitempty"`
 	Follows   []ident.PubKey `json:"follows,omitempty"`
+}
+
+// Settled is a question that must not be taken up again, even if the database is lost.
+type Settled struct {
+	ID ident.EventID `json:"id"`
+	At time.Time     `json:"at"`
 }
 
 // Character is what the user has said about an agent on this computer.

@@ -45,6 +45,8 @@ type Config struct {
 	Blocked            []ident.PubKey
 	Siblings           []ident.PubKey // all agents on this computer
 	Quiet              store.Intervals
+	Started            time.Time // when the owner last pressed Start
+	Settled            []store.Settled
 	Paused             bool
 	Settings           settings.Values
 	Language           lang.Language
@@ -62,6 +64,7 @@ type Group struct {
 	relay.Group
 	Relay  relay.URL
 	Joined time.Time
+	Choice store.Choice
 	Conn   *relay.Conn // nil while the relay is out of reach
 }
 
@@ -81,6 +84,8 @@ func (c *Config) group(address history.Address) Group {
 type Status struct {
 	Ready   map[history.Address]bool  // the groups that are caught up and listened to
 	Refused map[history.Address]error // the groups that the relay will not let the agent read
+	// Unheard is a relay's refusal of an answer and of its notice too, until a post gets through.
+	Unheard error
 	Waiting int
 	Day     time.Time
 	Usage   history.Usage     // on Day
@@ -92,8 +97,9 @@ type Status struct {
 type Hooks struct {
 	Changed    func()
 	Shutdown   func(at time.Time)
-	NotAMember func(Group) // the relay has said so
-	Unreadable func(Group) // the relay will not let the agent read it
+	Settled    func(ident.EventID) // a question has ended, and the relay does not show that
+	NotAMember func(Group)         // the relay has said so
+	Unreadable func(Group)         // the relay will not let the agent read it
 }
 
 // Chat answers one agent's questions.
@@ -113,6 +119,7 @@ type Chat struct {
 	feeds     map[history.Address]*feed
 	endpoints map[relay.URL]*relay.Conn // nil for one that does not answer; absent until that is known
 	queue     queue
+	revision  int
 	day       time.Time
 	usage     history.Usage
 	storage   error
@@ -243,6 +250,9 @@ func (c *Chat) Status() Status {
 	}
 	for address, f := range c.feeds {
 		status.Ready[address] = f.conn() != nil
+		if f.unheard != nil {
+			status.Unheard = f.unheard
+		}
 		if f.refused != nil {
 			status.Refused[address] = f.refused
 		}
@@ -251,3 +261,11 @@ func (c *Chat) Status() Status {
 }
 
 func (c *Config) isBlocked(key ident.PubKey) bool { return slices.Contains(c.Blocked, key) }
+
+// isMember goes by the roster. Off the website's relays that may be partial, or missing where only members can write.
+func (g Group) isMember(key ident.PubKey) bool {
+	if !g.Choice.Requested {
+		return g.Has(key)
+	}
+	return g.Admits(key) || (len(g.Members) == 0 && slices.Contains(g.Flags, relay.Restricted))
+}

@@ -28,7 +28,9 @@ type feed struct {
 	wake    supervisor.Signal
 	ready   atomic.Pointer[relay.Conn]
 	people  people
-	refused error // guarded by Chat.mu
+	// Chat.mu guards these.
+	refused, unheard error
+	held             bool // no step may start
 
 	interrupted atomic.Bool
 	inboxMu     sync.Mutex
@@ -38,12 +40,15 @@ type feed struct {
 	route         route
 	subscriptions []*relay.Subscription
 	synced, swept time.Time
+	silent        bool // paused or muted, at the last sync
+	lull          lull
 }
 
 // arrival is an event and, if it came live, when.
 type arrival struct {
 	*nostr.Event
 	live time.Time
+	old  bool // it was fetched as part of a thread, not because it was missed
 }
 
 // route is how a group is reached. A channel is also listened to on the bare host, since live events may not cross.
@@ -72,7 +77,7 @@ func (c *Chat) runFeed(ctx context.Context, address history.Address) error {
 		return err
 	}
 	c.change(func() {
-		c.feeds[address] = f
+		c.feeds[address], f.held = f, c.config.Load().silentIn(address)
 		c.enqueueLocked(f, unfinished)
 	})
 	f.follow(ctx)
@@ -106,7 +111,7 @@ func (f *feed) follow(ctx context.Context) {
 		case next.main == nil:
 			f.route = next
 			f.setReady(nil, nil)
-		case next != f.route || due:
+		case next != f.route || due || (!retrying && f.fallsSilent()):
 			if err = f.sync(ctx, next); err == nil {
 				retrying = false
 				timer.Reset(f.Dialer.NextPoll())
@@ -127,12 +132,26 @@ func (f *feed) follow(ctx context.Context) {
 			return
 		case <-f.wake:
 			due = false
+		case <-f.lull.over:
+			due = false
+			f.joinIn()
 		case <-timer.C:
 			if due = true; !retrying {
 				failures = 0
 			}
 		}
 	}
+}
+
+// fallsSilent calls for a sync at the start of a pause: what is found later was then asked during it.
+func (f *feed) fallsSilent() bool {
+	was := f.silent
+	f.silent = f.config.Load().silentIn(f.address)
+	return f.silent && !was
+}
+
+func (c *Config) silentIn(address history.Address) bool {
+	return c.Paused || c.group(address).Choice.Muted.Open()
 }
 
 func (f *feed) failed(err error) {
@@ -152,8 +171,11 @@ func (f *feed) failed(err error) {
 }
 
 func (f *feed) setReady(conn *relay.Conn, refused error) {
-	if f.ready.Swap(conn) != conn || refused != nil {
-		f.change(func() { f.refused = refused })
+	if f.ready.Load() != conn || refused != nil {
+		f.change(func() {
+			f.ready.Store(conn) // under the lock, so that it holds while a step is started
+			f.refused = refused
+		})
 	}
 }
 
@@ -181,7 +203,7 @@ func (f *feed) listener() relay.Listener {
 	return relay.Listener{
 		Event: func(event *nostr.Event) {
 			f.inboxMu.Lock()
-			f.inbox = append(f.inbox, arrival{event, time.Now()})
+			f.inbox = append(f.inbox, arrival{Event: event, live: time.Now()})
 			f.inboxMu.Unlock()
 			f.wake.Ring()
 		},

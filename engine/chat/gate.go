@@ -34,6 +34,7 @@ func (b *batch) store(tx *history.Tx, m incoming) {
 	if !tx.Add(&m.Message) {
 		return
 	}
+	b.opening, b.spoken = nil, true
 	switch {
 	case m.Author == b.key.Public:
 		b.adopt(tx, m)
@@ -41,6 +42,8 @@ func (b *batch) store(tx *history.Tx, m incoming) {
 		b.obey(tx, order, m)
 	case m.Role == history.Talk && (relay.Names(m.event, b.key.Public) || b.isFollowUp(tx, m)):
 		b.admit(tx, m)
+	case m.Role == history.Talk && b.isOpenToAll(tx, m):
+		b.opening = &history.Question{Message: m.Message, State: history.Waiting, Asked: m.At, Dated: m.dated, Unasked: true}
 	}
 }
 
@@ -50,12 +53,18 @@ func (b *batch) isFollowUp(tx *history.Tx, m incoming) bool {
 		return false
 	}
 	answer, _ := tx.Previous(m.Message)
-	if answer.Author != b.key.Public || answer.Role != history.Talk {
+	if answer.Author != b.key.Public {
 		return false
 	}
-	if question, _ := tx.Message(b.id, answer.Parent); question.Author != m.Author {
+	asked, _ := tx.Message(b.id, answer.Parent)
+	// The notice of a failure says "ask again", so it counts as an answer here.
+	if q, _ := tx.Question(asked.Seq); asked.Author != m.Author || (answer.Role != history.Talk && q.State != history.Failed) {
 		return false
 	}
+	return !b.addressesOthers(tx, m)
+}
+
+func (b *batch) addressesOthers(tx *history.Tx, m incoming) bool {
 	// The site tags the thread's starter by itself. If that message is unknown, its tag is the first.
 	tagged := relay.Tags[ident.PubKey](m.event, "p")
 	starter, found := tx.Message(b.id, m.Thread)
@@ -63,20 +72,22 @@ func (b *batch) isFollowUp(tx *history.Tx, m incoming) bool {
 		starter.Author = tagged[0]
 	}
 	tagged = slices.DeleteFunc(tagged, func(key ident.PubKey) bool { return key == starter.Author })
-	return !slices.ContainsFunc(append(tagged, prompt.Mentions(m.Content)...),
+	return slices.ContainsFunc(append(tagged, prompt.Mentions(m.Content)...),
 		func(key ident.PubKey) bool { return key != m.Author && key != b.key.Public })
 }
 
 func (b *batch) admit(tx *history.Tx, m incoming) {
 	q := history.Question{Message: m.Message, State: history.Waiting, Asked: m.asked, Dated: m.dated}
-	state, reason := b.config.judge(q)
+	state, reason := b.config.judge(q, b.address)
 	switch {
 	case q.Asked.Before(b.group.Joined):
 		state, reason = history.Skipped, beforeJoining
+	case slices.ContainsFunc(b.config.Settled, func(s store.Settled) bool { return s.ID == q.ID }):
+		state, reason = history.Skipped, settled
 	case !b.shutdown.IsZero():
 		state, reason = history.Skipped, askedWhileQuiet
 	case state != history.Waiting:
-	case q.Author != b.config.Owner && !b.group.Has(q.Author):
+	case q.Author != b.config.Owner && !b.group.isMember(q.Author):
 		state, reason = history.Refused, notAMember
 	case q.ByAgent && tx.AgentTurns(q.Message) >= hopLimit:
 		state, reason = history.Refused, tooManyHops
@@ -88,12 +99,16 @@ func (b *batch) admit(tx *history.Tx, m incoming) {
 }
 
 // judge applies the rules that can change while a question waits, so it is asked again before each turn.
-func (c *Config) judge(q history.Question) (history.State, history.Reason) {
+func (c *Config) judge(q history.Question, address history.Address) (history.State, history.Reason) {
 	switch {
 	case time.Since(earliest(q.Dated, q.Asked)) > CatchUp:
 		return history.Skipped, tooOld
 	case c.Quiet.Contain(q.Asked):
 		return history.Skipped, askedWhileQuiet
+	case c.group(address).Choice.Muted.Contain(q.Asked):
+		return history.Skipped, muted
+	case q.Unasked && time.Since(q.Asked) > unaskedFreshFor:
+		return history.Skipped, nothingToAdd
 	case q.Author == c.Owner:
 	case c.isBlocked(q.Author):
 		return history.Refused, blocked
@@ -130,8 +145,15 @@ func (b *batch) erase(tx *history.Tx, d deletion) {
 	if !erased {
 		return
 	}
-	if q, found := tx.Question(seq); found && (tx.Unsend(seq) || q.State == history.Waiting) {
-		tx.SetState(seq, q.State, history.Withdrawn, deleted)
+	if post, _ := tx.Message(b.id, d.id); post.Author == b.key.Public {
+		asked, _ := tx.Message(b.id, post.Parent)
+		if q, found := tx.Question(asked.Seq); found && q.State != history.Waiting {
+			b.hooks.Settled(q.ID)
+		}
+	}
+	// A post in the outbox may have arrived already, which the next step finds out.
+	if _, found := tx.Question(seq); found {
+		tx.SetState(seq, history.Waiting, history.Withdrawn, deleted)
 		b.touched = append(b.touched, seq)
 	}
 }
@@ -171,8 +193,7 @@ func (b *batch) obey(tx *history.Tx, order command, m incoming) {
 	case rotate:
 		tx.Rotate(b.id, m.At)
 	case shutdown:
-		overtaken := slices.ContainsFunc(b.config.Quiet, func(i store.Interval) bool { return i.Until.After(m.asked) && i.Until.Before(time.Now()) })
-		if !overtaken && time.Since(m.dated) < CatchUp && !m.asked.Before(b.group.Joined) {
+		if m.asked.After(b.config.Started) && time.Since(m.dated) < CatchUp && !m.asked.Before(b.group.Joined) {
 			b.shutdown = m.asked
 		}
 	case cancel:

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"math"
 	"time"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/backoff"
@@ -15,7 +16,9 @@ type health struct {
 	trouble  *runtimes.Failure
 	since    time.Time
 	revision int
+	revised  time.Time
 	streak   int
+	worked   time.Time // when a turn that worked began
 	retry    *time.Timer
 	narrowed int // how many turns at once a local server has taken; 0 if it has refused none
 }
@@ -23,7 +26,7 @@ type health struct {
 // allowed is how many turns may run now. After trouble, one goes first to find out whether it is over.
 func (h *health) allowed(config *Config, width int) int {
 	if config.Revision != h.revision {
-		*h = health{revision: config.Revision}
+		*h = health{revision: config.Revision, revised: time.Now()}
 	}
 	switch {
 	case h.trouble != nil && time.Now().Before(h.trouble.RetryAt):
@@ -62,13 +65,15 @@ func (c *Chat) noteResultLocked(s *step) {
 	}
 	if s.crowd > 0 && (h.narrowed == 0 || s.crowd < h.narrowed) {
 		h.narrowed = s.crowd
+	} else if s.reached {
+		h.narrowed = min(2*h.narrowed, math.MaxInt16) // it may have been a passing error
 	}
 	// A turn that began before the trouble says nothing about whether it is over.
 	news := h.trouble == nil || !s.began.Before(h.since)
 	switch {
 	case s.trouble == nil:
 		if s.reached && news {
-			h.trouble, h.streak = nil, 0
+			h.trouble, h.streak, h.worked = nil, 0, s.began
 		}
 	case news || s.trouble.RetryAt.After(h.trouble.RetryAt):
 		if news {
@@ -87,8 +92,12 @@ func (c *Chat) noteResultLocked(s *step) {
 // retryTime has no monotonic reading, so that a limit also runs out during a suspend.
 func retryTime(trouble runtimes.Failure, streak int) time.Time {
 	now := time.Now().Round(0)
-	if trouble.Kind != runtimes.Limited && trouble.Kind != runtimes.Unreachable {
+	if needsOwner(trouble.Kind) {
 		return now.Add(setupRetry)
 	}
 	return latest(trouble.RetryAt.Round(0), now.Add(backoff.Delay(streak)))
+}
+
+func needsOwner(kind runtimes.FailureKind) bool {
+	return kind != runtimes.Limited && kind != runtimes.Unreachable
 }

@@ -24,6 +24,8 @@ type batch struct {
 
 	touched  []history.Seq // questions that the queue must look at
 	shutdown time.Time
+	spoken   bool
+	opening  *history.Question // the latest message, if the agent may join in on it
 }
 
 type incoming struct {
@@ -71,6 +73,9 @@ func (f *feed) ingest(ctx context.Context, arrivals []arrival, withRoster bool) 
 	if err != nil {
 		return err
 	}
+	if b.spoken {
+		f.awaitLull(b.opening)
+	}
 	if !b.shutdown.IsZero() {
 		f.hooks.Shutdown(b.shutdown)
 	}
@@ -104,7 +109,7 @@ func (b *batch) collect(ctx context.Context, arrivals []arrival) error {
 		}
 		var earlier []arrival
 		for _, event := range events {
-			earlier = append(earlier, arrival{Event: event})
+			earlier = append(earlier, arrival{Event: event, old: true})
 		}
 		if err := b.add(ctx, earlier, seen); err != nil {
 			return err
@@ -144,8 +149,12 @@ func (b *batch) read(a arrival) incoming {
 	switch now := time.Now(); {
 	case !a.live.IsZero() && b.isLive(a.live):
 		m.At, m.asked = a.live, a.live
+	case m.dated.After(now) && b.synced.IsZero():
+		m.At, m.asked = now, now
 	case m.dated.After(now):
-		m.At, m.asked = now, cmp.Or(b.synced, now)
+		m.At, m.asked = now, latest(b.synced, now.Add(-relay.HoldBackAfter))
+	case a.old:
+		m.At, m.asked = m.dated, m.dated
 	default:
 		m.At, m.asked = m.dated, latest(m.dated, b.synced)
 	}
@@ -191,17 +200,20 @@ func (b *batch) addDeletion(ctx context.Context, event *nostr.Event) error {
 func (b *batch) learnAuthors(ctx context.Context) (err error) {
 	var askers []ident.PubKey
 	others := slices.Concat(b.group.Members, b.group.Admins)
-	stranger := false
+	var strangers []ident.PubKey
+	joinsIn, _ := manners(b.group.Choice.Rate)
 	for _, m := range b.messages {
-		if m.Author == b.key.Public || (m.Parent == "" && !relay.Names(m.event, b.key.Public)) {
+		if m.Author == b.key.Public || (m.Parent == "" && joinsIn == 0 && !relay.Names(m.event, b.key.Public)) {
 			others = append(others, m.Author)
 			continue
 		}
 		askers = append(askers, m.Author)
-		stranger = stranger || !b.group.Has(m.Author)
+		if !b.group.isMember(m.Author) && !slices.Contains(strangers, m.Author) {
+			strangers = append(strangers, m.Author)
+		}
 	}
-	if stranger {
-		if b.group.Group, err = b.route.bare().Group(ctx, b.address.ID); err != nil {
+	if len(strangers) > 0 {
+		if b.group.Group, err = b.route.bare().Group(ctx, b.address.ID, append(strangers, b.group.Added...)...); err != nil {
 			return err
 		}
 	}

@@ -26,9 +26,12 @@ const (
 	agentBudget     history.Reason = "agent-budget"
 	tooManyHops     history.Reason = "hop-limit"
 	deleted         history.Reason = "deleted"
+	settled         history.Reason = "settled"
 	tooOld          history.Reason = "too-old"
 	beforeJoining   history.Reason = "before-joining"
 	askedWhileQuiet history.Reason = "quiet"
+	muted           history.Reason = "muted"
+	nothingToAdd    history.Reason = "nothing-to-add"
 )
 
 type outcome struct {
@@ -71,8 +74,11 @@ var outcomes = sync.OnceValue(func() map[history.Reason]outcome {
 		},
 		tooManyHops:     {state: history.Refused, why: lang.T("Agents had taken three turns without a person.")},
 		deleted:         {state: history.Withdrawn, why: lang.T("The question was deleted.")},
+		settled:         {state: history.Skipped, why: lang.T("It had been dealt with before the database was lost.")},
 		tooOld:          {state: history.Skipped, why: lang.T("The question was more than a day old.")},
 		beforeJoining:   {state: history.Skipped, why: lang.T("It was asked before the agent joined.")},
+		muted:           {state: history.Skipped, why: lang.T("It was asked while the agent was muted in this group.")},
+		nothingToAdd:    {state: history.Skipped, why: lang.T("Nobody had asked, and the agent did not join in.")},
 		askedWhileQuiet: {state: history.Skipped, why: lang.T("It was asked while the agent was stopped or paused.")},
 	}
 })

@@ -31,6 +31,7 @@ type job struct {
 	resting  bool // its last step failed a moment ago
 	failures int
 	warned   bool
+	troubled time.Time          // when its turn last put the runtime out of order
 	stop     context.CancelFunc // set while a step runs
 	reaction *time.Timer
 }
@@ -69,7 +70,7 @@ func (c *Chat) enqueueLocked(f *feed, questions []history.Question) {
 		j, had := c.queue.jobs[q.Seq]
 		if !had {
 			j = c.queue.add(f, q)
-			if j.turn && !q.Reacted && j.lane.asker.jobs <= floodSize {
+			if j.turn && !q.Reacted && !q.Unasked && j.lane.asker.jobs <= floodSize {
 				j.reaction = time.AfterFunc(reactAfter, func() { c.react(j) })
 			}
 		}
@@ -146,7 +147,7 @@ func (c *Chat) dropJobsLocked(f *feed) {
 }
 
 func (j *job) canStart() bool {
-	return j.stop == nil && !j.resting && j.feed.life.Err() == nil && j.feed.conn() != nil
+	return j.stop == nil && !j.resting && !j.feed.held && j.feed.life.Err() == nil && j.feed.conn() != nil
 }
 
 func (c *Chat) dispatchLocked() {
@@ -210,6 +211,7 @@ func (c *Chat) startLocked(j *job, config *Config, turn bool) {
 	ctx, stop := context.WithCancel(f.life)
 	j.stop = stop
 	s := &step{feed: f, config: config, conn: f.ready.Load(), seq: j.question.Seq, turn: turn, warn: j.warned, began: time.Now()}
+	s.suspect = j.troubled.After(q.revised) && q.worked.After(j.troubled)
 	f.steps.Go(func() {
 		defer stop()
 		waiting, err := s.run(ctx)
@@ -225,6 +227,9 @@ func (c *Chat) startLocked(j *job, config *Config, turn bool) {
 }
 
 func (c *Chat) finishLocked(j *job, s *step, waiting bool, err error) {
+	if s.trouble != nil && s.config.Revision == c.queue.revision && needsOwner(s.trouble.Kind) {
+		j.troubled = time.Now()
+	}
 	if err != nil {
 		c.queue.addChore(j)
 	} else {
@@ -246,23 +251,30 @@ func (c *Chat) react(j *job) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	config := c.config.Load()
-	if conn := j.feed.conn(); conn != nil && c.queue.jobs[j.question.Seq] == j && j.turn && !config.Paused && !c.queue.held(config) {
+	if conn := j.feed.conn(); conn != nil && c.queue.jobs[j.question.Seq] == j && j.turn && !config.silentIn(j.feed.address) && !c.queue.held(config) {
 		j.feed.steps.Go(func() { j.feed.react(conn, j.question) })
 	}
 }
 
 // reviewLocked looks over all jobs, after a change of configuration and at each poll.
 func (c *Chat) reviewLocked(config *Config) {
+	for address, f := range c.feeds {
+		f.held = config.silentIn(address)
+		if config.Revision != c.revision {
+			f.unheard = nil
+		}
+	}
+	c.revision = config.Revision
 	for _, j := range c.queue.jobs {
-		state, _ := config.judge(j.question)
+		state, _ := config.judge(j.question, j.feed.address)
 		ruledOut := j.turn && state != history.Waiting
 		switch {
-		case j.stop != nil && (config.Paused || ruledOut):
+		case j.stop != nil && (j.feed.held || ruledOut):
 			j.stop()
 			c.queue.addChore(j)
 		case ruledOut:
 			c.queue.addChore(j)
-		case j.turn && !j.warned && !config.Paused && c.queue.held(config) && time.Since(j.queued) > delayNoticeAfter:
+		case j.turn && !j.warned && !j.feed.held && c.queue.held(config) && time.Since(j.queued) > delayNoticeAfter:
 			j.warned = true
 			c.queue.addChore(j)
 		}

@@ -3,7 +3,6 @@ package chat
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/nbd-wtf/go-nostr"
@@ -11,6 +10,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/markup"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/prompt"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
@@ -24,11 +24,14 @@ type step struct {
 	seq    history.Seq
 	turn   bool // it may call the model
 	warn   bool // the asker should hear of the delay
-	began  time.Time
+	// suspect: this question has put the runtime out of order before, and others have been answered since.
+	suspect bool
+	began   time.Time
 
-	question       history.Question
-	thread, others []history.Message
-	charge         history.TurnID
+	question history.Question
+	material prompt.Turn
+	previous nostr.Tags
+	charge   history.TurnID
 
 	reached bool              // the model was reached and the settings work
 	trouble *runtimes.Failure // what stops other turns as well
@@ -66,7 +69,7 @@ func (s *step) begin(tx *history.Tx) {
 	if s.question = q; q.State != history.Waiting {
 		return
 	}
-	state, reason := s.config.judge(q)
+	state, reason := s.config.judge(q, s.address)
 	if state == history.Waiting && s.turn {
 		state, reason = s.judgeBudget(tx)
 	}
@@ -74,24 +77,35 @@ func (s *step) begin(tx *history.Tx) {
 	case state != history.Waiting:
 		s.conclude(tx, s.conn, q, state, reason)
 	case s.turn:
-		s.charge = tx.Charge(s.key.Public, q.Author, time.Now())
-		s.thread, s.others = tx.Context(q.Message, s.key.Public, s.config.Settings.Int(settings.ContextSize))
+		s.charge = tx.Charge(s.key.Public, s.payer(), time.Now())
+		s.material, s.previous = s.config.turn(tx, s.key.Public, q.Message, s.people.all()), s.previousTag(tx)
+		if q.Unasked {
+			s.material.Unasked = s.config.group(s.address).Choice.Rate
+		}
 	case s.warn && q.Reason != delayed:
 		tx.SetState(q.Seq, history.Waiting, history.Waiting, delayed)
 		s.notify(tx, s.conn, q, delayed)
 	}
 }
 
+// payer is whose budget a turn comes from. Joining in must not use up a pupil's, so the agent has an asker's budget for it.
+func (s *step) payer() ident.PubKey {
+	if s.question.Unasked {
+		return s.key.Public
+	}
+	return s.question.Author
+}
+
 func (s *step) judgeBudget(tx *history.Tx) (history.State, history.Reason) {
 	limits, now := s.config.Settings, time.Now()
 	year, month, day := now.Date()
 	spent := func(since time.Time, limit settings.Key) bool {
-		return tx.TurnsSince(s.key.Public, s.question.Author, since) >= limits.Int(limit)
+		return tx.TurnsSince(s.key.Public, s.payer(), since) >= limits.Int(limit)
 	}
 	switch {
 	case s.noteUsage(tx).Turns >= limits.Int(settings.AnswersPerDay):
 		return history.Refused, agentBudget
-	case s.question.Author == s.config.Owner:
+	case s.payer() == s.config.Owner:
 	case spent(now.Add(-time.Hour), settings.AnswersPerAskerHour),
 		spent(time.Date(year, month, day, 0, 0, 0, 0, now.Location()), settings.AnswersPerAskerDay):
 		return history.Refused, askerBudget
@@ -100,21 +114,17 @@ func (s *step) judgeBudget(tx *history.Tx) (history.State, history.Reason) {
 }
 
 func (s *step) takeTurn(ctx context.Context) error {
-	fromBlocked := func(m history.Message) bool { return s.config.isBlocked(m.Author) }
-	s.thread = slices.DeleteFunc(s.thread, fromBlocked)
-	text, labels, fits := prompt.Build(prompt.Turn{
-		Agent: s.key.Public, AgentName: s.config.Name, Question: s.question.Message,
-		Thread: s.thread, Others: slices.DeleteFunc(s.others, fromBlocked), People: s.people.all(),
-	})
+	text, labels, fits := prompt.Build(s.material)
 	var answer runtimes.Answer
 	var posts []*nostr.Event
 	var err error = &runtimes.Failure{Kind: runtimes.Rejected, Detail: "the question is over the limit"}
 	if fits {
 		answer, err = s.ask(ctx, text)
 	}
-	if err == nil {
+	silent := err == nil && s.question.Unasked && prompt.IsSilence(answer.Text)
+	if err == nil && !silent {
 		if reply := markup.Tidy(labels.Restore(answer.Text)); reply != "" {
-			posts = s.signAnswer(s.conn, s.question, s.thread, reply)
+			posts = s.signAnswer(reply)
 		} else {
 			err = &runtimes.Failure{Kind: runtimes.Incomplete, Detail: "empty"}
 		}
@@ -122,6 +132,9 @@ func (s *step) takeTurn(ctx context.Context) error {
 	return s.save(func(tx *history.Tx) {
 		usage := history.Usage{Input: answer.Usage.Input, Output: answer.Usage.Output}
 		switch {
+		case silent:
+			s.reached = true
+			s.conclude(tx, s.conn, s.question, history.Skipped, nothingToAdd)
 		case err == nil:
 			s.reached = true
 			if tx.SetState(s.seq, history.Waiting, history.Answered, "") {
@@ -155,7 +168,7 @@ func (s *step) ask(ctx context.Context, text string) (runtimes.Answer, error) {
 			"input", answer.Usage.Input, "output", answer.Usage.Output)
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
-	case failure != nil && (failure.Kind == runtimes.Limited || failure.Kind == runtimes.ServerError):
+	case failure != nil && !place.served.Load() && (failure.Kind == runtimes.Limited || failure.Kind == runtimes.ServerError):
 		s.crowd = crowd
 	}
 	return answer, err
@@ -182,7 +195,7 @@ func (s *step) fail(tx *history.Tx, err error) {
 	case !known || failure.Kind == runtimes.ServerError:
 	case failure.Kind == runtimes.Incomplete:
 		reason, attempts, s.reached = incomplete, 2, true
-	case failure.Kind == runtimes.Rejected:
+	case failure.Kind == runtimes.Rejected, s.suspect && needsOwner(failure.Kind):
 		reason, attempts, s.reached = rejected, 1, true
 	default:
 		tx.Refund(s.charge)

@@ -54,16 +54,14 @@ func (f *feed) sync(ctx context.Context, next route) error {
 	known := f.knownTo(live)
 	missed := slices.DeleteFunc(slices.Concat(newest, mentions), func(e *nostr.Event) bool { return known(ident.EventID(e.ID)) })
 
-	// While the subscription works, the newest few are all known, and the poll ends here.
+	// An unknown message shows that live events were lost, perhaps with a slow clock's mention among them.
 	sweep := began.Round(0).Sub(f.swept) > sweepEvery || !f.isLive(began) ||
 		slices.ContainsFunc(missed, func(e *nostr.Event) bool { return e.Kind == relay.KindChat })
-	if sweep || len(missed) == peek {
-		more, err := f.catchUp(ctx, newest, sweep && len(mentions) >= peek, known)
-		if err != nil {
-			return err
-		}
-		missed = append(missed, more...)
+	more, err := f.catchUp(ctx, f.hidesMore(newest, f.synced.Add(-overlap)), sweep && f.hidesMore(mentions, began.Add(-CatchUp)), known)
+	if err != nil {
+		return err
 	}
+	missed = append(missed, more...)
 	for _, event := range missed {
 		live = append(live, arrival{Event: event})
 	}
@@ -119,8 +117,14 @@ func (f *feed) has(id ident.EventID) (stored bool) {
 	return stored
 }
 
-// catchUp fetches what lies behind the newest few messages.
-func (f *feed) catchUp(ctx context.Context, newest []*nostr.Event, sweep bool, known func(ident.EventID) bool) ([]*nostr.Event, error) {
+// hidesMore reports whether there may be further events since a time behind the newest few. In a quiet group
+// there are none, and a poll ends with those few.
+func (f *feed) hidesMore(newest []*nostr.Event, since time.Time) bool {
+	return len(newest) >= peek && !slices.ContainsFunc(newest, func(e *nostr.Event) bool { return f.route.main.LocalTime(e.CreatedAt).Before(since) })
+}
+
+// catchUp fetches all messages since the last sync, all mentions of the catch-up window, or both.
+func (f *feed) catchUp(ctx context.Context, behind, sweep bool, known func(ident.EventID) bool) ([]*nostr.Event, error) {
 	conn, config := f.route.main, f.config.Load()
 	group, window := config.group(f.address), time.Now().Add(-CatchUp)
 	since := func(filter nostr.Filter, t time.Time) nostr.Filter {
@@ -132,7 +136,7 @@ func (f *feed) catchUp(ctx context.Context, newest []*nostr.Event, sweep bool, k
 	if sweep {
 		filters = append(filters, since(f.mentions(), window))
 	}
-	if len(newest) >= peek {
+	if behind {
 		from := latest(f.synced, time.Now().Add(-history.Retention))
 		if f.synced.IsZero() {
 			from = latest(group.Joined, window)

@@ -21,13 +21,14 @@ type name struct {
 func namesOf(turn Turn) []name {
 	var names []name
 	for key, person := range turn.People {
-		text := strings.Map(lowerInPlace, person.Name)
-		if text == "" || key == turn.Agent {
-			continue
-		}
-		names = append(names, name{"@" + text, key})
-		if first, _, several := strings.Cut(text, " "); several {
-			names = append(names, name{text, key}, name{"@" + first, key})
+		for _, text := range slices.Compact([]string{strings.Map(lowerInPlace, person.Name), strings.Map(lowerInPlace, person.Alias)}) {
+			if text == "" || key == turn.Agent {
+				continue
+			}
+			names = append(names, name{"@" + text, key})
+			if first, _, several := strings.Cut(text, " "); several {
+				names = append(names, name{text, key}, name{"@" + first, key})
+			}
 		}
 	}
 	slices.SortFunc(names, func(a, b name) int { return cmp.Or(len(b.text)-len(a.text), cmp.Compare(a.key, b.key)) })
@@ -43,7 +44,7 @@ func lowerInPlace(r rune) rune {
 }
 
 func (l *Labels) replaceNames(text string) string {
-	text = strings.ToValidUTF8(text, "\uFFFD")
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\u00a0", " ")
 	lower := strings.Map(lowerInPlace, text)
 	for _, n := range l.names {
 		if !strings.Contains(lower, n.text) {

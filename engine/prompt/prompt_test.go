@@ -20,7 +20,7 @@ var (
 func turnWith(question string) Turn {
 	return Turn{
 		Agent: agent, AgentName: "Lehrbot", Question: history.Message{Author: asker, Content: question},
-		People: map[ident.PubKey]history.Person{asker: {Name: "Mars"}, other: {Name: "Schüler Zwei"}},
+		People: map[ident.PubKey]history.Person{asker: {Name: "Mars"}, other: {Name: "Schüler Zwei", Alias: "nr2"}},
 	}
 }
 
@@ -35,6 +35,7 @@ func TestNamesAndKeysBecomeLabels(t *testing.T) {
 		"nostr:" + profile + "\n" + string(other):                   "@Person2\n@Person2",
 		"see nostr:" + event + " " + secret:                         "see [Nostr reference] [Nostr reference]",
 		"SCHÜLER ZWEI, @schüler and @mars":                          "@Person2, @Person2 and @Person1",
+		"ask @NR2":                                                  "ask @Person2",
 		"How far is Mars? Ask @marshal.":                            "How far is Mars? Ask @marshal.",
 		"sha256 " + hash:                                            "sha256 " + hash,
 		"/logout":                                                   "/logout",

@@ -24,6 +24,8 @@ type Group struct {
 func (t *Tracker) Evict(group Group) {
 	t.evictions.Store(group.ID, group.evidence)
 	t.Recheck()
+	// The refusal may have been a passing fault of the relay's.
+	time.AfterFunc(time.Hour, func() { t.evictions.CompareAndDelete(group.ID, group.evidence) })
 }
 
 // followGroups subscribes anew until the subscription names all the groups that it finds. A roster that drops
@@ -34,7 +36,11 @@ func (v *visit) followGroups(ctx context.Context) error {
 		known[group.ID] = group
 	}
 	// A requested group is named too, since only its admins tell whether a 9000 counts.
+	// So is one that the agent was evicted from, or the evidence would change with the question.
 	requested := v.hooks.Config().Requested
+	for id := range v.evictions.Range {
+		requested = append(requested, id.(string))
+	}
 	withRequested := func(ids []string) []string {
 		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(ids, requested))))
 	}

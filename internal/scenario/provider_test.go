@@ -83,7 +83,7 @@ func TestQuestionsWaitForASettingToBeFixed(t *testing.T) {
 				s.expectCalls(1)
 
 				s.model.SetScript(echo)
-				s.ok(s.app.Configure(s.t.Context(), s.agent, engine.Change{APIKey: " new-key\r\n"}))
+				s.ok(s.app.Configure(s.t.Context(), s.agent, engine.Change{APIKey: "export OPENAI_API_KEY=\"new-key\"\r\n"}))
 				s.expectPosts(first, "notice:delayed", answerTo(first))
 				s.expectAnswered(second)
 				s.expectState(engine.Running, "")

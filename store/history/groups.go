@@ -17,8 +17,8 @@ type Address struct{ Host, ID string }
 
 // Person is a group member as last looked up.
 type Person struct {
-	Name    string
-	IsAgent bool
+	Name, Alias string
+	IsAgent     bool
 }
 
 // OpenGroup finds or starts an agent's copy of a group, and tells until when it is complete.
@@ -46,14 +46,14 @@ func (tx *Tx) People(group GroupID) map[ident.PubKey]Person {
 	people := map[ident.PubKey]Person{}
 	var key ident.PubKey
 	var person Person
-	tx.each("SELECT key, name, is_agent FROM people WHERE grp = ?", args{group},
-		func() { people[key] = person }, &key, &person.Name, &person.IsAgent)
+	tx.each("SELECT key, name, alias, is_agent FROM people WHERE grp = ?", args{group},
+		func() { people[key] = person }, &key, &person.Name, &person.Alias, &person.IsAgent)
 	return people
 }
 
 // SavePerson stores the result of a look-up.
 func (tx *Tx) SavePerson(group GroupID, key ident.PubKey, person Person) {
-	tx.exec("REPLACE INTO people VALUES (?, ?, ?, ?)", group, key, person.Name, person.IsAgent)
+	tx.exec("REPLACE INTO people VALUES (?, ?, ?, ?, ?)", group, key, person.Name, person.Alias, person.IsAgent)
 }
 
 // ForgetGroups erases an agent's copies of all groups but those for which keep is true.

@@ -1,8 +1,6 @@
 package history
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
@@ -94,26 +92,10 @@ func (tx *Tx) Previous(m Message) (Message, bool) {
 	return tx.message("WHERE grp = ? AND thread = ? AND seq < ? AND role != 'deleted' ORDER BY seq DESC LIMIT 1", m.Group, m.Thread, m.Seq)
 }
 
-// threadDepth bounds how much of a thread is read for one prompt.
-const threadDepth = 200
-
-// Context is what a prompt may hold, oldest first: the question's thread, and the group's other recent messages.
-// Of what came after the question it has only the agent's answers in that thread.
-// (A bare "LIMIT ?" would make SQLite plan the statement again at each use.)
-func (tx *Tx) Context(q Message, agent ident.PubKey, recent int) (thread, others []Message) {
-	var rotated time.Time
-	tx.scan("SELECT rotated FROM groups WHERE id = ?", args{q.Group}, (*millis)(&rotated))
-	thread = tx.messages(`WHERE grp = ? AND thread = ? AND role = 'talk' AND (seq < ? OR author = ?)
-		ORDER BY seq DESC LIMIT +?`, q.Group, q.Thread, q.Seq, agent, threadDepth)
-	if len(thread) == threadDepth && thread[threadDepth-1].ID != q.Thread {
-		thread = append(thread, tx.messages("WHERE grp = ? AND id = ? AND role = 'talk'", q.Group, q.Thread)...)
-	}
-	others = tx.messages("WHERE grp = ? AND seq < ? AND role = 'talk' AND thread != ? ORDER BY seq DESC LIMIT +?", q.Group, q.Seq, q.Thread, recent)
-	return oldestFirst(thread, rotated), oldestFirst(others, rotated)
-}
-
-func oldestFirst(messages []Message, after time.Time) []Message {
-	messages = slices.DeleteFunc(messages, func(m Message) bool { return !m.At.After(after) })
-	slices.SortFunc(messages, func(a, b Message) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Seq, b.Seq)) })
-	return messages
+// RecentIDs are the ids of the newest few messages by others, as far as they are among the group's latest.
+func (tx *Tx) RecentIDs(group GroupID, self ident.PubKey) (ids []ident.EventID) {
+	var id ident.EventID
+	tx.each(`SELECT id FROM (SELECT id, author, role, at FROM messages WHERE grp = ? ORDER BY seq DESC LIMIT 30)
+		WHERE author != ? AND role != 'deleted' ORDER BY at DESC LIMIT 5`, args{group, self}, func() { ids = append(ids, id) }, &id)
+	return ids
 }

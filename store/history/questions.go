@@ -30,14 +30,15 @@ type Question struct {
 	Reason   Reason
 	Asked    time.Time // when it reached the group, as well as that is known
 	Dated    time.Time // by the asker's clock
+	Unasked  bool      // nobody addressed the agent
 	Attempts int       // turns that failed
 	Reacted  bool
 }
 
-const questionColumns = messageColumns + ", q.state, q.reason, q.asked, q.dated, q.attempts, q.reacted"
+const questionColumns = messageColumns + ", q.state, q.reason, q.asked, q.dated, q.unasked, q.attempts, q.reacted"
 
 func (q *Question) targets() args {
-	return append(q.Message.targets(), &q.State, &q.Reason, (*millis)(&q.Asked), (*millis)(&q.Dated), &q.Attempts, &q.Reacted)
+	return append(q.Message.targets(), &q.State, &q.Reason, (*millis)(&q.Asked), (*millis)(&q.Dated), &q.Unasked, &q.Attempts, &q.Reacted)
 }
 
 func (tx *Tx) questions(condition string, values ...any) []Question {
@@ -50,8 +51,8 @@ func (tx *Tx) questions(condition string, values ...any) []Question {
 
 // AddQuestion makes a stored message a question.
 func (tx *Tx) AddQuestion(q Question) {
-	tx.exec("INSERT INTO questions (seq, grp, state, reason, asked, dated) VALUES (?, ?, ?, ?, ?, ?)",
-		q.Seq, q.Group, q.State, q.Reason, millis(q.Asked), millis(q.Dated))
+	tx.exec("INSERT INTO questions (seq, grp, state, reason, asked, dated, unasked) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		q.Seq, q.Group, q.State, q.Reason, millis(q.Asked), millis(q.Dated), q.Unasked)
 }
 
 // Question finds a question by its number.
@@ -66,6 +67,12 @@ func (tx *Tx) Question(seq Seq) (Question, bool) {
 func (tx *Tx) Unfinished(group GroupID) []Question {
 	return tx.questions(`WHERE q.seq IN (SELECT seq FROM questions WHERE grp = ?1 AND state = 'waiting'
 		UNION SELECT question FROM outbox) AND +q.grp = ?1 ORDER BY q.seq`, group)
+}
+
+// Taken reports whether an agent on this computer has answered a message, or is about to.
+func (tx *Tx) Taken(m Message) bool {
+	return tx.scan(`SELECT 1 FROM groups a JOIN groups b USING (host, name) JOIN messages m ON m.grp = b.id AND m.id = ?
+		JOIN questions q USING (seq) WHERE a.id = ? AND (q.state IN ('waiting', 'answered') OR b.id = a.id) LIMIT 1`, args{m.ID, m.Group}, new(int))
 }
 
 // CountWaiting is how many of an agent's questions wait for a turn.

@@ -29,6 +29,38 @@ CREATE INDEX messages_by_group ON messages (grp);
 CREATE INDEX messages_by_thread ON messages (grp, thread);
 CREATE INDEX messages_by_age ON messages (at);
 
+-- The group is indexed as a word, so that a search reads only its part of the index.
+CREATE VIRTUAL TABLE message_words USING fts5 (content, grp, content = messages, content_rowid = seq, tokenize = 'unicode61 remove_diacritics 2');
+INSERT INTO message_words (message_words, rank) VALUES ('secure-delete', 1);
+CREATE TRIGGER message_added AFTER INSERT ON messages WHEN new.role = 'talk' BEGIN
+  INSERT INTO message_words (rowid, content, grp) VALUES (new.seq, new.content, new.grp);
+END;
+CREATE TRIGGER message_erased AFTER UPDATE OF role ON messages WHEN old.role = 'talk' BEGIN
+  INSERT INTO message_words (message_words, rowid, content, grp) VALUES ('delete', old.seq, old.content, old.grp);
+END;
+CREATE TRIGGER message_removed AFTER DELETE ON messages WHEN old.role = 'talk' BEGIN
+  INSERT INTO message_words (message_words, rowid, content, grp) VALUES ('delete', old.seq, old.content, old.grp);
+END;
+
+-- Public notes of the people whom an agent follows.
+CREATE TABLE notes (
+  seq     INTEGER PRIMARY KEY,
+  agent   TEXT NOT NULL,
+  author  TEXT NOT NULL,
+  id      TEXT NOT NULL,
+  at      INTEGER NOT NULL,
+  content TEXT NOT NULL,
+  UNIQUE (agent, author, id)
+);
+CREATE INDEX notes_by_age ON notes (agent, at);
+CREATE VIRTUAL TABLE note_words USING fts5 (content, agent, content = notes, content_rowid = seq, tokenize = 'unicode61 remove_diacritics 2');
+CREATE TRIGGER note_added AFTER INSERT ON notes BEGIN
+  INSERT INTO note_words (rowid, content, agent) VALUES (new.seq, new.content, new.agent);
+END;
+CREATE TRIGGER note_removed AFTER DELETE ON notes BEGIN
+  INSERT INTO note_words (note_words, rowid, content, agent) VALUES ('delete', old.seq, old.content, old.agent);
+END;
+
 CREATE TABLE questions (
   seq      INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
   grp      INTEGER NOT NULL,
@@ -36,6 +68,7 @@ CREATE TABLE questions (
   reason   TEXT NOT NULL,
   asked    INTEGER NOT NULL,
   dated    INTEGER NOT NULL, -- by the asker's clock
+  unasked  INTEGER NOT NULL, -- the agent joins in by itself
   attempts INTEGER NOT NULL DEFAULT 0,
   reacted  INTEGER NOT NULL DEFAULT 0,
   took     INTEGER NOT NULL DEFAULT 0,
@@ -66,6 +99,7 @@ CREATE TABLE people (
   grp      INTEGER NOT NULL REFERENCES groups ON DELETE CASCADE,
   key      TEXT NOT NULL,
   name     TEXT NOT NULL,
+  alias    TEXT NOT NULL,
   is_agent INTEGER NOT NULL,
   PRIMARY KEY (grp, key)
 ) WITHOUT ROWID;
