@@ -32,6 +32,7 @@ type agent struct {
 	keyTasks     supervisor.Set[int] // by revision
 	trackerTasks supervisor.Set[relay.URL]
 	harnessTasks supervisor.Set[harnessSpec]
+	noteTasks    supervisor.Set[string]
 
 	store.Agent
 	definition site.Definition
@@ -72,6 +73,7 @@ func (e *Engine) newAgent(record store.Agent) *agent {
 		relays: map[relay.URL]*relayState{}, sidecars: map[harnessSpec]*sidecar{}, hasLeft: true,
 	}
 	a.keyTasks.Run, a.trackerTasks.Run, a.harnessTasks.Run, a.harnessTasks.GaveUp = a.loadKeys, a.track, a.runHarness, a.giveUp
+	a.noteTasks.Run = a.keepNotesFresh
 	a.definition, a.values = definitionOf(a.Agent), values(a.Settings)
 	return a
 }
@@ -81,6 +83,7 @@ func (a *agent) close() {
 	// The trackers go first: "offline" must not wait for a sidecar that is slow to stop.
 	a.trackerTasks.Close()
 	a.harnessTasks.Close()
+	a.noteTasks.Close()
 }
 
 func (a *agent) listed() bool { return a.Stage == store.Paired || a.Stage == store.Unconfirmed }
@@ -234,6 +237,7 @@ func (a *agent) reconcile() {
 	}
 	a.keyTasks.Want(revisions...)
 	a.trackerTasks.Want(relays...)
+	a.noteTasks.Want(a.wantedNotes()...)
 	for address := range a.relays {
 		if !slices.Contains(relays, address) {
 			delete(a.relays, address)

@@ -275,6 +275,7 @@ func (e *Engine) forgetLeftGroups() {
 				e.locked(func() { keep = a.keepsMessagesOf(address) })
 				return keep
 			})
+			tx.ForgetNotes(a.key, a.followed())
 			waiting := tx.CountWaiting(a.key)
 			e.locked(func() { a.work.waiting = waiting })
 		})

@@ -22,9 +22,14 @@ func (tx *Tx) notes(condition string, values ...any) (all []Note) {
 	return all
 }
 
+// Notes are what an agent has of one author.
+func (tx *Tx) Notes(agent, author ident.PubKey) []Note {
+	return tx.notes("WHERE agent = ? AND author = ?", agent, author)
+}
+
 // SetNotes replaces what an agent has of one author.
 func (tx *Tx) SetNotes(agent, author ident.PubKey, notes []Note) {
-	for _, old := range tx.notes("WHERE agent = ? AND author = ?", agent, author) {
+	for _, old := range tx.Notes(agent, author) {
 		if !slices.ContainsFunc(notes, func(n Note) bool { return n.ID == old.ID }) {
 			tx.exec("DELETE FROM notes WHERE agent = ? AND author = ? AND id = ?", agent, author, old.ID)
 		}
