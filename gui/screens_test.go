@@ -184,6 +184,11 @@ func (u *user) tourForm() {
 	u.sees(strings.TrimSpace(u.T("It works. The model says: %s", "")))
 	u.inspect("form-tested")
 	u.presses(u.T("More settings"))
+	address := kit.All[*kit.Entry](u.Top())[0]
+	before := u.App.Driver().AbsolutePositionForObject(address)
+	if test.Scroll(u.Canvas, before.AddXY(20, 15), 0, -30); u.App.Driver().AbsolutePositionForObject(address) == before {
+		u.t.Error("the wheel does not scroll the form while it is over an entry")
+	}
 	u.goesToField(u.T("Time for an answer"))
 	u.types("soon")
 	u.key(fyne.KeyTab)

@@ -213,7 +213,7 @@ func Failure(words string) Mark { return Mark{words, theme.ErrorIcon(), look.Bad
 // Empty fills a screen that has nothing to list, and says what to do next.
 func Empty(icon fyne.Resource, title, next string, buttons ...fyne.CanvasObject) fyne.CanvasObject {
 	return Pad(80, 32, Column(Gap, Centre(NewIcon(40, icon, look.Muted).Container),
-		Strong(title).Centred(), Muted(next).Centred(), Centre(Line(Gap, buttons...))))
+		Strong(title).Centred(), Muted(next).Centred(), Centre(Pad(0, Gap, Line(Gap, buttons...)))))
 }
 
 // Meter is a bar that fills as work goes on. Put its Panel into the layout.

@@ -22,11 +22,12 @@ type tab struct {
 	body     *fyne.Container
 	statuses []engine.RuntimeStatus
 	checking bool
+	abandon  context.CancelFunc
 }
 
 // New builds the tab, with the sub-tab of a runtime open.
 func New(ctx context.Context, w *view.Window, runtime engine.Runtime) view.Screen {
-	t := &tab{Window: w, ctx: ctx, chosen: engine.Claude, tabs: map[engine.Runtime]*kit.Button{}, body: kit.Column(10)}
+	t := &tab{Window: w, ctx: ctx, chosen: engine.Claude, tabs: map[engine.Runtime]*kit.Button{}, body: kit.Column(10), abandon: func() {}}
 	if runtime == engine.Codex {
 		t.chosen = runtime
 	}
@@ -51,14 +52,14 @@ func title(runtime engine.Runtime) string {
 	return "Claude Code"
 }
 
+// check replaces one that is under way, which may have begun before a sign-in ended.
 func (t *tab) check() {
-	if t.checking {
-		return
-	}
-	t.checking = true
+	t.abandon()
+	ctx, cancel := context.WithCancel(t.Ctx) // outlives the tab: it is also what makes waiting agents retry
+	t.abandon, t.checking = cancel, true
 	t.show()
 	target := t.Engine
-	kit.Fetch(t.ctx, t.Kit, func() ([]engine.RuntimeStatus, error) { return target.Runtimes(t.ctx), nil },
+	kit.Fetch(ctx, t.Kit, func() ([]engine.RuntimeStatus, error) { return target.Runtimes(ctx), nil },
 		func(statuses []engine.RuntimeStatus, _ error) {
 			t.statuses, t.checking = statuses, false
 			if next := t.show(); next != nil && t.Canvas.Focused() == t.tabs[t.chosen] {

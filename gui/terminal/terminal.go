@@ -45,7 +45,7 @@ type Terminal struct {
 
 // Start runs a program until it ends. Ending ctx ends all its processes.
 func Start(ctx context.Context, k *kit.Kit, spec proc.Spec) *Terminal {
-	t := &Terminal{kit: k, grid: &widget.TextGrid{Scroll: fyne.ScrollNone}, OnLink: func(string) {}, OnExit: func(error) {}}
+	t := &Terminal{kit: k, grid: widget.NewTextGrid(), OnLink: func(string) {}, OnExit: func(error) {}}
 	t.ExtendBaseWidget(t)
 	var (
 		input   <-chan []byte
@@ -98,10 +98,10 @@ func (t *Terminal) MinSize() fyne.Size {
 
 // Resize implements fyne.Widget.
 func (t *Terminal) Resize(size fyne.Size) {
-	t.BaseWidget.Resize(size)
 	cell := cellSize()
 	t.session.resize(max(20, int((size.Width-2*margin)/cell.Width)), max(4, int((size.Height-2*margin)/cell.Height)))
 	t.draw()
+	t.BaseWidget.Resize(size) // last, since the grid lays out only the cells that it has
 }
 
 func cellAt(e *vt.Emulator, at image.Point) uv.Cell {
