@@ -7,6 +7,7 @@ import (
 	"regexp"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/cli"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/footprint"
 )
 
 //go:embed FyneApp.toml
@@ -14,5 +15,6 @@ var metadata string
 
 func main() {
 	version := regexp.MustCompile(`(?m)^\s*Version\s*=\s*"(.+)"`).FindStringSubmatch(metadata)[1]
+	go footprint.Keep()
 	os.Exit(cli.Main(version, window()))
 }

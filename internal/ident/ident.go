@@ -31,12 +31,10 @@ func (Secret) LogValue() slog.Value { return slog.StringValue(hidden) }
 func ParsePubKey(text string) (PubKey, error) {
 	clean := strings.TrimPrefix(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "@"), "nostr:")
 	if strings.HasPrefix(clean, "npub1") || strings.HasPrefix(clean, "nprofile1") {
-		_, decoded, _ := nip19.Decode(clean)
-		switch value := decoded.(type) {
-		case string:
-			clean = value
-		case nostr.ProfilePointer:
-			clean = value.PublicKey
+		if key, ok := Decode[string](clean); ok {
+			clean = key
+		} else if profile, ok := Decode[nostr.ProfilePointer](clean); ok {
+			clean = profile.PublicKey
 		}
 	}
 	if !nostr.IsValid32ByteHex(clean) {
@@ -44,6 +42,14 @@ func ParsePubKey(text string) (PubKey, error) {
 		return "", lang.T("That is not a public key. It starts with npub1, or has 64 hex digits.")
 	}
 	return PubKey(clean), nil
+}
+
+// Decode reads a NIP-19 code that holds a T.
+func Decode[T string | nostr.ProfilePointer | nostr.EntityPointer | nostr.EventPointer](code string) (value T, ok bool) {
+	defer func() { _ = recover() }() // the library reads past a field that is cut short
+	_, decoded, err := nip19.Decode(code)
+	value, ok = decoded.(T)
+	return value, ok && err == nil
 }
 
 // Npub is the key as people copy it.
