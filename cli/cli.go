@@ -84,7 +84,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.AddCommand(
 		a.toggleCommand(), a.demoCommand(), a.runCommand(), a.stopCommand(), a.statusCommand(),
-		a.setupCommand(), a.pairCommand(), a.agentCommand(), a.runtimeCommand(),
+		a.setupCommand(), a.pairCommand(), a.agentCommand(), a.groupCommand(), a.followCommand(), a.contextCommand(),
+		a.runtimeCommand(), a.askCommand(), a.taskCommand(),
 		a.logsCommand(), a.diagnosticsCommand(), a.doctorCommand(), a.configCommand(), a.versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()

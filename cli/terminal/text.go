@@ -39,12 +39,20 @@ func JSON(encoded string) string {
 }
 
 // Safe lets only text, line ends and tabs through to w. Each write must hold whole characters.
-func Safe(w io.Writer) io.Writer { return safeWriter{w} }
+func Safe(w io.Writer) io.Writer {
+	return safeWriter{w, func(text string) string { return blank(text, "\n\t") }}
+}
 
-type safeWriter struct{ w io.Writer }
+// SafeJSON is Safe for a stream of JSON, which loses nothing.
+func SafeJSON(w io.Writer) io.Writer { return safeWriter{w, JSON} }
+
+type safeWriter struct {
+	w     io.Writer
+	clean func(string) string
+}
 
 func (s safeWriter) Write(p []byte) (int, error) {
-	if _, err := io.WriteString(s.w, blank(string(p), "\n\t")); err != nil {
+	if _, err := io.WriteString(s.w, s.clean(string(p))); err != nil {
 		return 0, err
 	}
 	return len(p), nil

@@ -22,6 +22,7 @@ const (
 	Effort              Key = "effort"
 	Harness             Key = "harness"
 	ShareSubscription   Key = "share-subscription"
+	Review              Key = "review"
 	ContextSize         Key = "context-size"
 	ContextStrategy     Key = "context-strategy"
 	AnswersPerDay       Key = "answers-per-day"
@@ -86,6 +87,10 @@ var Agent = Table{
 		Help: lang.T("The model server's address. Leave it empty for the provider's own."),
 	},
 	{Key: Model, Kind: Word, Label: lang.T("Model"), Help: lang.T("The model's name, as the provider lists it.")},
+	{
+		Key: Review, Kind: Switch, Default: Off, Label: lang.T("Review before posting"),
+		Help: lang.T("Each answer waits under Suggestions until you accept it."),
+	},
 	{
 		Key: ShareSubscription, Kind: Switch, Default: Off, Scope: SubscriptionOnly, Label: lang.T("Share my subscription"),
 		Help: lang.T("Lets group members use your Claude or ChatGPT subscription. The vendors' terms may forbid this."),

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -371,5 +372,46 @@ func TestOnlyQuestionsCauseModelCalls(t *testing.T) {
 		s.ok(s.Pupil.Delete(s.sent(s.Pupil.Say(s.Class, "Lehrbot is only named here."))))
 		s.pass(time.Hour)
 		s.expectCalls(0)
+	})
+}
+
+func TestAnOldCommandInAFetchedThreadIsNotObeyed(t *testing.T) {
+	scenario(t, func(s *school) {
+		task := s.sent(s.Teacher.Say(s.Class, "Ask below."))
+		s.sent(s.Teacher.Reply(task, "!shutdown"))
+		s.pass(time.Hour)
+		for i := range 20 {
+			s.sent(s.Pupil.Say(s.Class, fmt.Sprint("talk ", i)))
+		}
+		s.pass(time.Hour)
+		s.agent = s.addAgent("Mathebot", s.Class)
+		s.pass(time.Minute)
+		q := s.sent(s.Pupil.Reply(task, practice.Mention(s.agent)+" "+s.text()))
+		s.pass(time.Minute)
+		s.expectState(engine.Running, "")
+		s.expectAnswered(q)
+	})
+}
+
+func TestAShutdownDuringAPauseOutlastsIt(t *testing.T) {
+	scenario(t, func(s *school) {
+		s.ok(s.app.Pause(s.agent, 45*time.Minute))
+		s.pass(time.Minute)
+		s.quit()
+		s.sent(s.Teacher.Say(s.Class, "!shutdown"))
+		s.pass(time.Hour)
+		s.launch()
+		s.pass(time.Minute)
+		s.expectState(engine.Stopped, "")
+	})
+}
+
+func TestAskingAgainAfterAFailureNeedsNoMention(t *testing.T) {
+	scenario(t, func(s *school) {
+		s.model.SetScript(modelmock.Always(modelmock.Reply{Status: 500}))
+		q := s.ask(s.Pupil)
+		s.pass(time.Minute)
+		s.model.SetScript(echo)
+		s.expectAnswered(s.sent(s.Pupil.Reply(q, s.text())))
 	})
 }

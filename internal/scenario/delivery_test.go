@@ -375,3 +375,108 @@ func TestMessagesExpire(t *testing.T) {
 		s.expect(!s.onDisk("What about Q1") && len(s.activity()) == 0, "still there")
 	})
 }
+
+func TestAMissedFollowUpIsFoundBehindKnownMessages(t *testing.T) {
+	scenario(t, func(s *school) {
+		first := s.ask(s.Pupil)
+		s.expectAnswered(first)
+		s.model.SetScript(slowly(10 * time.Second))
+		for _, pupil := range s.pupils(12) {
+			s.ask(pupil)
+		}
+		s.pass(2 * time.Second)
+		s.Relay.Disrupt(embedded.Starve)
+		followUp := s.sent(s.Pupil.Reply(first, s.text()))
+		s.pass(3 * time.Hour)
+		s.expectAnswered(followUp)
+	})
+}
+
+func TestOneLostLiveEventIsFoundInABusyClass(t *testing.T) {
+	scenario(t, func(s *school) {
+		class := s.pupils(12)
+		s.pass(time.Second)
+		s.Relay.SetFaults(embedded.Faults{Outgoing: func(nostr.Event) embedded.Fate { return embedded.Lose }})
+		lost := s.ask(s.Pupil)
+		s.pass(time.Second)
+		s.Relay.SetFaults(embedded.Faults{})
+		for _, pupil := range class {
+			s.ask(pupil)
+		}
+		s.pass(30 * time.Minute)
+		s.expectAnswered(lost)
+	})
+}
+
+func TestAPauseHoldsForASlowClockWhileTheAppIsClosed(t *testing.T) {
+	scenario(t, func(s *school) {
+		s.pass(40 * time.Second)
+		s.ok(s.app.Pause(s.agent, 45*time.Minute))
+		s.pass(3 * time.Second)
+		s.quit()
+		s.pass(time.Minute)
+		s.Pupil.Skew = -3 * time.Minute
+		q := s.ask(s.Pupil)
+		s.pass(time.Hour)
+		s.launch()
+		s.pass(time.Minute)
+		s.expectPosts(q)
+	})
+}
+
+func TestAFastClocksQuestionIsNotOldAfterAWeekend(t *testing.T) {
+	scenario(t, func(s *school) {
+		s.quit()
+		s.pass(60 * time.Hour)
+		s.Pupil.Skew = 45 * time.Second
+		q := s.ask(s.Pupil)
+		s.pass(10 * time.Second)
+		s.launch()
+		s.pass(5 * time.Minute)
+		s.expectAnswered(q)
+	})
+}
+
+func TestARelayThatRefusesEveryPostIsNamed(t *testing.T) {
+	scenario(t, func(s *school) {
+		s.model.SetScript(slowly(2 * time.Second))
+		var q nostr.Event
+		for range 3 {
+			s.Relay.SetFaults(embedded.Faults{})
+			q = s.ask(s.Pupil)
+			s.Relay.SetFaults(embedded.Faults{RefusedKinds: []int{9}})
+			s.pass(time.Minute)
+		}
+		s.expect(len(s.posts(q)) > 0 || s.row().Problem != nil, "row %s without a problem", s.row().State)
+	})
+}
+
+func TestADeletedAnswerIsNotGivenAgainAfterALostDatabase(t *testing.T) {
+	scenario(t, func(s *school) {
+		q := s.ask(s.Pupil)
+		s.expectAnswered(q)
+		s.ok(s.Teacher.Delete(s.Replies(q)[0]))
+		s.pass(time.Minute)
+		s.quit()
+		s.ok(os.Remove(s.databaseFile()))
+		s.launch()
+		s.pass(time.Minute)
+		s.expectPosts(q)
+	})
+}
+
+func TestASilentRefusalHoldsAfterALostDatabase(t *testing.T) {
+	scenario(t, func(s *school) {
+		s.ok(s.app.SetBlocked(s.agent, s.Pupil.PubKey, true))
+		s.ask(s.Pupil)
+		s.pass(time.Minute)
+		q := s.ask(s.Pupil)
+		s.pass(time.Minute)
+		s.ok(s.app.SetBlocked(s.agent, s.Pupil.PubKey, false))
+		s.quit()
+		s.ok(os.Remove(s.databaseFile()))
+		s.launch()
+		s.pass(time.Minute)
+		s.expectPosts(q)
+	})
+}

@@ -193,3 +193,66 @@ func TestADeadLocalServerDoesNotCostEachTurnADeadline(t *testing.T) {
 		s.expect(s.agentPosts(s.agent) == 10, "%d notices", s.agentPosts(s.agent))
 	})
 }
+
+func TestOneServerErrorDoesNotSlowTheClass(t *testing.T) {
+	scenario(t, func(s *school) {
+		s.model.SetScript(func(r modelmock.Request) modelmock.Reply {
+			if r.Number == 2 {
+				return modelmock.Reply{Status: 500}
+			}
+			return slowly(10 * time.Second)(r)
+		})
+		for _, pupil := range s.pupils(30) {
+			s.ask(pupil)
+			s.pass(100 * time.Millisecond)
+		}
+		s.pass(time.Minute)
+		s.expect(s.row().Waiting == 0, "%d still wait", s.row().Waiting)
+	})
+}
+
+func TestALimitEndsWithAChangeOfRuntime(t *testing.T) {
+	scenario(t, func(s *school) {
+		s.model.SetScript(modelmock.Always(modelmock.Reply{Status: 429, Header: http.Header{"Retry-After": {"10800"}}}))
+		q := s.ask(s.Pupil)
+		s.pass(time.Minute)
+		s.model.SetScript(echo)
+		for _, runtime := range []engine.Runtime{"other", engine.OwnKey} {
+			s.ok(s.Save(practice.Agent{PubKey: s.agent, Name: "Lehrbot", Runtime: runtime, RespondTo: practice.Anyone, Groups: []practice.Group{s.Class}}))
+			s.pass(time.Minute)
+		}
+		s.expectState(engine.Running, "")
+		s.expectAnswered(q)
+	})
+}
+
+func TestBrokenStreamsAreCharged(t *testing.T) {
+	scenario(t, func(s *school) {
+		s.model.SetScript(func(modelmock.Request) modelmock.Reply {
+			return modelmock.Reply{Text: "half an answer", End: modelmock.Broken, Delay: 5 * time.Second}
+		})
+		for _, pupil := range s.pupils(30) {
+			s.ask(pupil)
+		}
+		s.pass(time.Hour)
+		s.expect(len(s.model.Requests()) == s.row().Today.Turns, "%d calls, %d charged", len(s.model.Requests()), s.row().Today.Turns)
+	})
+}
+
+func TestOneQuestionCannotKeepTheModelOutOfOrder(t *testing.T) {
+	scenario(t, func(s *school) {
+		s.model.SetScript(func(request modelmock.Request) modelmock.Reply {
+			if question(request) == "Q1" {
+				return modelmock.Reply{Status: http.StatusForbidden, Body: "<html>Blocked by a firewall</html>"}
+			}
+			return echo(request)
+		})
+		bad := s.ask(s.Pupil)
+		s.pass(4 * time.Minute)
+		good := s.ask(s.Teacher)
+		s.pass(90 * time.Second)
+		s.expectAnswered(good)
+		s.expectPosts(bad, "notice:delayed", "notice:rejected")
+		s.expectState(engine.Running, "")
+	})
+}

@@ -300,3 +300,39 @@ func TestAgentsAreFoundAsPeopleNameThem(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAgentSavedAgainWhileTheAppIsClosedCatchesUp(t *testing.T) {
+	scenario(t, func(s *school) {
+		s.ok(s.Remove(s.agent))
+		s.pass(time.Minute)
+		s.quit()
+		s.ok(s.Save(practice.Agent{PubKey: s.agent, Name: "Lehrbot", RespondTo: practice.Anyone, Groups: []practice.Group{s.Class}}))
+		s.pass(time.Hour)
+		q := s.ask(s.Pupil)
+		s.pass(time.Hour)
+		s.launch()
+		s.pass(time.Minute)
+		s.expectState(engine.Running, "")
+		s.expectAnswered(q)
+	})
+}
+
+func TestRemovingAndAddingInQuickSuccession(t *testing.T) {
+	scenario(t, func(s *school) {
+		s.model.SetScript(slowly(2 * time.Second))
+		s.set("answers-per-asker-hour", "1000")
+		for i := range 15 {
+			before := s.ask(s.Pupil)
+			s.pass(time.Duration(i) * 200 * time.Millisecond)
+			s.ok(s.RemoveMembers(s.Class, s.agent))
+			s.pass(time.Duration(i%4) * 700 * time.Millisecond)
+			s.ok(s.AddMembers(s.Class, s.agent))
+			s.pass(time.Minute)
+			s.expectState(engine.Running, "")
+			q := s.ask(s.Pupil)
+			s.pass(5 * time.Second)
+			s.expectAnswered(q)
+			s.expect(len(s.posts(before)) <= 1, "twice")
+		}
+	})
+}

@@ -1,0 +1,274 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
+)
+
+func (a *app) groupCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "group", Short: "Find, join and leave groups, speak in them and read them",
+		Long: `GROUP is the id or name of one of the agent's groups, or an address: host'id, ws://host:port/path'id,
+a bare host for its group "_", an naddr, or the link to a group on an Edufeed site.
+Where it is in brackets, it can be left out for an agent with one group.`,
+	}
+	command.AddCommand(
+		a.groupJoin(), a.groupLeave(), a.groupList(), a.groupInfo(), a.groupSay(), a.groupSet(),
+		a.groupMute("mute", "Silence an agent in one group; questions asked meanwhile are skipped", true),
+		a.groupMute("unmute", "Let a muted agent speak again", false),
+		a.groupHistory(), a.groupExport(), a.groupStats(),
+	)
+	for _, sub := range command.Commands() {
+		sub.ValidArgsFunction = a.completeAgent
+	}
+	command.AddCommand(a.groupDiscover())
+	return command
+}
+
+// seat is an agent in one of its groups.
+type seat struct {
+	agent engine.Agent
+	group engine.Group
+}
+
+// inGroup is onAgent for a command whose second argument, if there is one, is one of the agent's groups.
+func (a *app) inGroup(work func(ctx context.Context, j job, s seat, rest []string) error) runFunc {
+	return a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
+		named := min(len(rest), 1)
+		group, err := j.Engine.FindGroup(agent.PubKey, strings.Join(rest[:named], ""))
+		if err != nil {
+			return err
+		}
+		return work(ctx, j, seat{agent, group}, rest[named:])
+	})
+}
+
+// once is for work that must not start again when the engine changes hands: it gets to finish first.
+func (j job) once(ctx context.Context, ifBrokenOff string, work func(context.Context) error) error {
+	if j.Note != "" {
+		return failure("The app started or ended meanwhile. %s", ifBrokenOff)
+	}
+	if err := j.Remember("begun"); err != nil {
+		return err
+	}
+	finishing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		if !errors.Is(context.Cause(ctx), engine.ErrHandover) {
+			cancel()
+		}
+	})()
+	return work(finishing)
+}
+
+func (a *app) groupDiscover() *cobra.Command {
+	command := &cobra.Command{
+		Use: "discover RELAY [QUERY]", Short: "List a relay's groups, or search their names and descriptions", Args: cobra.MinimumNArgs(1),
+		Example: "  edufeed-agent group discover groups.example.org philosophy",
+	}
+	asJSON := jsonFlag(command)
+	command.RunE = a.inEngine(func(ctx context.Context, j job, args []string) error {
+		groups, err := j.Engine.Discover(ctx, args[0], strings.Join(args[1:], " "))
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return j.json(groups)
+		case len(groups) == 0:
+			j.note("No group was found. A relay does not list its hidden groups.")
+		}
+		j.table(func(t output) {
+			for _, group := range groups {
+				t.say("%s\t%s\t%s\t%.80s", group.Name, group.Place(), flagsOf(group), group.About)
+			}
+		})
+		return nil
+	})
+	return command
+}
+
+func flagsOf(group engine.GroupInfo) string {
+	var flags []string
+	for _, flag := range group.Flags {
+		flags = append(flags, string(flag))
+	}
+	return cmp.Or(list(flags), "open")
+}
+
+func (a *app) groupJoin() *cobra.Command {
+	command := &cobra.Command{
+		Use: "join AGENT GROUP", Short: "Ask to join a group", Args: cobra.ExactArgs(2),
+		Long: `Asks to join a group, and reports member, pending or refused (exit code 1). A pending request
+takes effect by itself when an admin grants it. An invite code follows any address as ?invite=CODE.`,
+		Example: `  edufeed-agent group join Sokrates "groups.example.org'philosophy"
+  edufeed-agent group join Sokrates "naddr1…?invite=CODE"`,
+	}
+	asJSON := jsonFlag(command)
+	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
+		joined, err := j.Engine.Join(ctx, agent.PubKey, rest[0])
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			err = j.json(joined)
+		case joined.Membership == engine.Member:
+			j.say("%s is a member of %s (%s).", agent.Name, joined.Name, joined.Place())
+		case joined.Membership == engine.Pending:
+			j.say("The request to join %s is pending. It takes effect when an admin adds %s (%s).", joined.Name, agent.Name, agent.PubKey.Npub())
+			if joined.Reason != "" {
+				j.say("The relay says: %s", joined.Reason)
+			}
+		}
+		if joined.Membership == engine.Refused {
+			return failure("The request to join %s was refused. The relay says: %q", joined.Name, joined.Reason)
+		}
+		return err
+	})
+	return command
+}
+
+func (a *app) groupLeave() *cobra.Command {
+	return &cobra.Command{
+		Use: "leave AGENT GROUP", Short: "Leave a group, and erase the agent's copy of its messages", Args: cobra.ExactArgs(2),
+		RunE: a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
+			group, err := j.Engine.FindGroup(agent.PubKey, rest[0])
+			if err != nil {
+				// Its relay may still list the agent, after a leave that did not get through.
+				info, _ := j.Engine.GroupInfo(ctx, agent.PubKey, rest[0])
+				if group = info.Group; info.Membership != engine.Member {
+					return err
+				}
+			}
+			if err := j.Engine.Leave(ctx, agent.PubKey, group); err != nil {
+				return err
+			}
+			j.say("%s has left %s.", agent.Name, group.Name)
+			return nil
+		}),
+	}
+}
+
+func (a *app) groupList() *cobra.Command {
+	command := &cobra.Command{Use: "list AGENT", Short: "List an agent's groups and pending requests", Args: cobra.ExactArgs(1)}
+	asJSON := jsonFlag(command)
+	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, _ []string) error {
+		groups, fresh, err := j.Engine.Groups(ctx, agent.PubKey)
+		if err != nil {
+			return err
+		}
+		if j.noteStale(fresh); *asJSON {
+			return j.json(groups)
+		}
+		if len(groups) == 0 {
+			j.note("%s is in no group. To find one: edufeed-agent group discover RELAY", agent.Name)
+		}
+		j.table(func(t output) {
+			for _, group := range groups {
+				t.say("%s\t%s\t%s\t%s", group.Name, group.Place(), group.Membership, speaking(group.Group))
+			}
+		})
+		return nil
+	})
+	return command
+}
+
+const rateKey = "response-rate"
+
+func speaking(group engine.Group) string {
+	rate := rateKey + "=" + cmp.Or(string(group.Rate), engine.Rates()[0].Value)
+	if group.Muted {
+		return "muted, " + rate
+	}
+	return rate
+}
+
+func (a *app) groupInfo() *cobra.Command {
+	command := &cobra.Command{
+		Use: "info AGENT [GROUP]", Short: "Show a group's description, flags and admins, and whether the agent is in it", Args: cobra.RangeArgs(1, 2),
+	}
+	asJSON := jsonFlag(command)
+	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
+		info, err := j.Engine.GroupInfo(ctx, agent.PubKey, strings.Join(rest, ""))
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return j.json(info)
+		}
+		j.table(func(t output) {
+			t.say("Name\t%s\nAbout\t%s\nFlags\t%s", info.Name, info.About, flagsOf(info))
+			t.say("Address\t%s\n\t%s", info.Place(), info.Address)
+			for _, admin := range info.Admins {
+				t.say("Admin\t%s", person(admin))
+			}
+			if info.Members > 0 {
+				t.say("Members\t%s", info.Members)
+			}
+			if t.say("Membership\t%s", info.Membership); info.Membership != engine.Outside {
+				t.say("Speaking\t%s", speaking(info.Group))
+			}
+		})
+		return nil
+	})
+	return command
+}
+
+func (a *app) groupSay() *cobra.Command {
+	command := &cobra.Command{
+		Use: "say AGENT GROUP TEXT", Short: "Post a message in the agent's name", Args: cobra.MinimumNArgs(3),
+		RunE: a.inGroup(func(ctx context.Context, j job, s seat, words []string) error {
+			return j.once(ctx, "See with `group history` whether the message arrived.", func(ctx context.Context) error {
+				err := j.Engine.Say(ctx, s.agent.PubKey, s.group, strings.Join(words, " "))
+				if err == nil {
+					j.say("Posted in %s.", s.group.Name)
+				}
+				return err
+			})
+		}),
+	}
+	command.Flags().SetInterspersed(false) // the text may start with a hyphen
+	return command
+}
+
+func (a *app) groupMute(verb, short string, muted bool) *cobra.Command {
+	return &cobra.Command{
+		Use: verb + " AGENT [GROUP]", Short: short, Args: cobra.RangeArgs(1, 2),
+		RunE: a.inGroup(func(_ context.Context, j job, s seat, _ []string) error {
+			err := j.Engine.Mute(s.agent.PubKey, s.group, muted)
+			if err == nil {
+				j.say("%s is %sd in %s.", s.agent.Name, verb, s.group.Name)
+			}
+			return err
+		}),
+	}
+}
+
+func (a *app) groupSet() *cobra.Command {
+	var rate engine.Rate
+	return &cobra.Command{
+		Use: "set AGENT GROUP response-rate=RATE", Short: "Set how readily an agent joins in unasked",
+		Long: `RATE is mentions (the default: the agent speaks only when asked), low, medium or high.
+At the last three it may join in after a pause in the talk, within its budgets.`,
+		Args: cobra.MatchAll(cobra.ExactArgs(3), func(_ *cobra.Command, args []string) (err error) {
+			key, value, found := strings.Cut(args[2], "=")
+			if !found || !strings.EqualFold(strings.TrimSpace(key), rateKey) {
+				return errors.New("the one setting of a group is response-rate=mentions|low|medium|high")
+			}
+			rate, err = engine.ParseRate(value)
+			return err
+		}),
+		RunE: a.inGroup(func(_ context.Context, j job, s seat, _ []string) error {
+			err := j.Engine.SetRate(s.agent.PubKey, s.group, rate)
+			if s.group.Rate = rate; err == nil {
+				j.say("%s in %s: %s", s.agent.Name, s.group.Name, speaking(s.group))
+			}
+			return err
+		}),
+	}
+}
