@@ -34,13 +34,29 @@ func TestAutostartComesAndGoes(t *testing.T) {
 	}
 }
 
-func TestAnAppImageIsStartedByItsFile(t *testing.T) {
-	program, _ := os.Executable()
-	t.Setenv("APPIMAGE", "/apps/Some.AppImage")
-	for mount, want := range map[string]string{filepath.Dir(program): "/apps/Some.AppImage", "/mount/of/another/app": program} {
-		t.Setenv("APPDIR", mount)
-		if got, err := Current(); err != nil || got.Program != want {
-			t.Errorf("with %s: %q, %v", mount, got.Program, err)
+func TestEntriesFollowAMovedProgram(t *testing.T) {
+	here := Installation{Program: `/My "Apps"/$1 a.AppImage`, DataHome: t.TempDir(), ConfigHome: t.TempDir()}
+	write := func(path string, content []byte) {
+		t.Helper()
+		if _, err := update(path, content); err != nil {
+			t.Fatal(err)
 		}
 	}
+	expect := func(path string, want []byte) {
+		t.Helper()
+		err := here.Mend()
+		if got, _ := os.ReadFile(path); err != nil || string(got) != string(want) {
+			t.Errorf("%v; the entry is:\n%s", err, got)
+		}
+	}
+	expect(here.autostart(), nil)
+	write(here.launcher(), here.entry(" %u\nMimeType=x;"))
+	write(here.autostart(), here.entry(""))
+	for _, here.Program = range []string{"/apps/b.AppImage", "/$1 c/d.AppImage"} {
+		expect(here.launcher(), here.entry(" %u\nMimeType=x;"))
+		expect(here.autostart(), here.entry(""))
+	}
+	own := []byte("[Desktop Entry]\nExec=/usr/bin/env LANG=de /apps/b.AppImage\n")
+	write(here.autostart(), own)
+	expect(here.autostart(), own)
 }

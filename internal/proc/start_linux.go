@@ -8,6 +8,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/program"
 )
 
 // start runs the program below a keeper; see keep.
@@ -26,11 +28,11 @@ func start(spec Spec, streams Streams, attach attachment) (*Process, error) {
 	keeper := &exec.Cmd{
 		Path:       "/proc/self/exe", // still this program after an update has replaced its file
 		Args:       []string{keeperName},
-		Env:        []string{"GOMAXPROCS=1", "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH")},
+		Env:        Env{"GOMAXPROCS=1"}.Inherit("LD_LIBRARY_PATH"),
 		Stdin:      streams.Stdin,
 		Stdout:     streams.Stdout,
 		Stderr:     streams.Stderr,
-		ExtraFiles: []*os.File{keeperEnd},
+		ExtraFiles: append([]*os.File{keeperEnd}, program.ClaimMount()...),
 		// A signal to the app's process group must not take the keeper with it.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 		// Matters only if the keeper itself was killed, and left someone holding the output.
