@@ -32,6 +32,13 @@ func (e *SwitchError) Unwrap() error {
 	return lang.T("Switch to %s? Agents on this computer will stop.", e.To)
 }
 
+// Update is a newer version of the app, which the site offers.
+type Update = site.Update
+
+func (e *Engine) offeredUpdateLocked() *Update {
+	return site.UpdateAt(e.config.Site.DownloadURL, e.options.Version)
+}
+
 // SiteOrigin reduces an address as people type or paste it to the site's origin.
 func SiteOrigin(address string) (string, error) { return site.Origin(address) }
 

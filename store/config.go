@@ -15,6 +15,7 @@ type Site struct {
 	Name          string   `json:"name"`
 	GroupsRelays  []string `json:"groups_relays"`
 	PairingRelays []string `json:"pairing_relays"`
+	DownloadURL   string   `json:"download_url,omitempty"` // where the site offers the app
 }
 
 func configHeader() Header { return Header{Format: "edufeed-agent/config", Version: 1} }

@@ -49,6 +49,7 @@ func Fetch(ctx context.Context, client *http.Client, origin string) (store.Site,
 		AppName       string   `json:"appName"`
 		GroupsRelays  []string `json:"groupsRelays"`
 		PairingRelays []string `json:"pairingRelays"`
+		DownloadURL   string   `json:"downloadUrl"`
 	}
 	status, body, err := get(ctx, client, origin, "/api/agent-config")
 	switch {
@@ -61,7 +62,7 @@ func Fetch(ctx context.Context, client *http.Client, origin string) (store.Site,
 	case status != http.StatusOK || json.Unmarshal(body, &config) != nil || config.GroupsRelays == nil:
 		return store.Site{}, lang.T("%s is not an Edufeed site. Check the address.", origin)
 	}
-	site := store.Site{Origin: origin, Name: relay.OneLine(cmp.Or(config.AppName, "Edufeed"))}
+	site := store.Site{Origin: origin, Name: relay.OneLine(cmp.Or(config.AppName, "Edufeed")), DownloadURL: usableDownload(config.DownloadURL)}
 	if site.GroupsRelays, err = usableRelays(origin, config.GroupsRelays); err != nil {
 		return store.Site{}, err
 	}
