@@ -17,19 +17,24 @@ import (
 
 func (a *app) agentCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "agent", Short: "List, configure, start and stop agents",
+		Use: "agent", Short: "Make, list, configure, start and stop agents",
 		Long: "AGENT is a name in any letter case, an npub, or a hex key or its unique beginning.",
 	}
-	command.AddCommand(
-		a.agentShow(), a.agentStart(), a.agentStop(), a.agentPause(), a.agentRemove(), a.agentSet(), a.agentSetKey(),
+	a.addAgentCommands(command,
+		a.agentEdit(), a.agentExport(), a.agentShow(), a.agentStart(), a.agentStop(), a.agentPause(), a.agentRemove(), a.agentSet(), a.agentSetKey(),
 		a.agentBlock("block", "Make an agent ignore one person", true),
 		a.agentBlock("unblock", "Let a blocked person ask again", false),
 	)
-	for _, sub := range command.Commands() {
-		sub.ValidArgsFunction = a.completeAgent
-	}
-	command.AddCommand(a.agentList())
+	command.AddCommand(a.agentList(), a.agentNew(), a.agentImport())
 	return command
+}
+
+// addAgentCommands adds commands whose first argument is an agent.
+func (a *app) addAgentCommands(parent *cobra.Command, commands ...*cobra.Command) {
+	for _, command := range commands {
+		command.ValidArgsFunction = a.completeAgent
+	}
+	parent.AddCommand(commands...)
 }
 
 // onAgent is inEngine for a command whose first argument is an agent.
@@ -88,24 +93,44 @@ func (a *app) agentList() *cobra.Command {
 }
 
 func (a *app) agentShow() *cobra.Command {
-	command := &cobra.Command{Use: "show AGENT", Short: "Show an agent's state, settings and use today", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: "show AGENT", Short: "Show an agent's state, character, settings and use today", Args: cobra.ExactArgs(1)}
 	asJSON := jsonFlag(command)
 	command.RunE = a.onAgent(func(_ context.Context, j job, agent engine.Agent, _ []string) error {
+		character, err := j.Engine.Character(agent.PubKey)
+		if err != nil {
+			return err
+		}
 		if *asJSON {
-			return j.json(agent)
+			return j.json(struct {
+				engine.Agent
+				Character engine.Character `json:"character"`
+			}{agent, character})
 		}
 		j.row(agent)
 		j.say("")
-		j.table(func(t output) { t.details(agent) })
+		j.table(func(t output) { t.details(agent, character) })
 		return nil
 	})
 	return command
 }
 
-func (o output) details(agent engine.Agent) {
+func (o output) details(agent engine.Agent, c engine.Character) {
 	o.say("Key\t%s", agent.PubKey.Npub())
-	o.say("Owner\t%s", person(agent.Owner))
-	o.say("Editor\t%s", agent.EditorURL)
+	if agent.Owner.PubKey != "" {
+		o.say("Owner\t%s", person(agent.Owner))
+	}
+	for _, line := range [][2]string{
+		{"Editor", agent.EditorURL},
+		{"Picture", c.Picture},
+		{"Instructions", c.Instructions},
+		{"Traits", list(c.Traits)},
+		{"Worldview", c.Worldview},
+		{"Style", c.Style},
+	} {
+		if line[1] != "" {
+			o.say("%s\t%s", line[0], line[1])
+		}
+	}
 	if agent.Runtime != "" {
 		o.say("Runtime\t%s", agent.Runtime)
 		o.say("Who may ask\t%s", agent.RespondTo)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/terminal"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/instance"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/proc"
 )
@@ -16,6 +17,7 @@ const (
 	askLine     = "line"    // the question
 	askYesOrNo  = "confirm" // the question
 	askSecret   = "secret"  // the prompt
+	readFile    = "file"    // its path, or - for stdin
 	openBrowser = "browse"  // the address
 	runProgram  = "program" // a proc.Spec in JSON
 )
@@ -29,6 +31,8 @@ func runErrand(ctx context.Context, errand instance.Errand) (string, error) {
 		return strconv.FormatBool(yes), err
 	case askSecret:
 		return terminal.Secret(ctx, errand.Text)
+	case readFile:
+		return terminal.ReadFile(ctx, errand.Text, engine.ReadText)
 	case openBrowser:
 		return "", terminal.OpenBrowser(errand.Text)
 	case runProgram:
@@ -41,15 +45,19 @@ func runErrand(ctx context.Context, errand instance.Errand) (string, error) {
 	return "", fmt.Errorf("the running app is of another version (it asks for %q); restart it", errand.Kind)
 }
 
+func (j job) errand(ctx context.Context, kind, text string) (string, error) {
+	return j.Ask(ctx, instance.Errand{Kind: kind, Text: text})
+}
+
 func (j job) confirm(ctx context.Context, question string) (bool, error) {
-	answer, err := j.Ask(ctx, instance.Errand{Kind: askYesOrNo, Text: question})
+	answer, err := j.errand(ctx, askYesOrNo, question)
 	return answer == "true", err
 }
 
 func (j job) runOnTerminal(ctx context.Context, spec proc.Spec) error {
 	encoded, err := json.Marshal(spec)
 	if err == nil {
-		_, err = j.Ask(ctx, instance.Errand{Kind: runProgram, Text: string(encoded)})
+		_, err = j.errand(ctx, runProgram, string(encoded))
 	}
 	return err
 }

@@ -1,7 +1,150 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"strings"
 
-func (a *app) followCommand() *cobra.Command { return &cobra.Command{Use: "follow", Hidden: true} }
+	"github.com/spf13/cobra"
 
-func (a *app) contextCommand() *cobra.Command { return &cobra.Command{Use: "context", Hidden: true} }
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/terminal"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+)
+
+func (a *app) followCommand() *cobra.Command {
+	command := &cobra.Command{Use: "follow", Short: "Choose whose public notes an agent has as background"}
+	a.addAgentCommands(command,
+		a.followChange("add", "Follow people, whose recent notes the model then gets as background", (*engine.Engine).Follow),
+		a.followChange("remove", "Stop following people, and erase their notes", (*engine.Engine).Unfollow),
+		a.followList(), a.followImport(),
+	)
+	return command
+}
+
+func (a *app) followChange(verb, short string, change func(*engine.Engine, ident.PubKey, ...ident.PubKey) error) *cobra.Command {
+	var people []ident.PubKey
+	return &cobra.Command{
+		Use: verb + " AGENT NPUB...", Short: short,
+		Args: cobra.MatchAll(cobra.MinimumNArgs(2), func(_ *cobra.Command, args []string) (err error) {
+			people, err = engine.ParsePeople(strings.Join(args[1:], " "))
+			return err
+		}),
+		RunE: a.onAgent(func(_ context.Context, j job, agent engine.Agent, _ []string) error {
+			return j.reportFollows(agent, change(j.Engine, agent.PubKey, people...))
+		}),
+	}
+}
+
+// reportFollows counts an agent's follows after a change that succeeded.
+func (j job) reportFollows(before engine.Agent, err error) error {
+	if err != nil {
+		return err
+	}
+	agent, err := j.Engine.Find(string(before.PubKey))
+	if err != nil {
+		return err
+	}
+	j.say("%s follows %s (before: %s).", agent.Name, count(len(agent.Follows), "person", "people"), len(before.Follows))
+	if len(agent.Follows) > len(before.Follows) && agent.State == engine.Stopped {
+		j.note("Their notes arrive once the agent runs. To fetch them now: edufeed-agent context refresh %s", j.handle(agent))
+	}
+	return nil
+}
+
+func (a *app) followList() *cobra.Command {
+	command := &cobra.Command{Use: "list AGENT", Short: "List whom an agent follows, and how many notes it has of each", Args: cobra.ExactArgs(1)}
+	asJSON := jsonFlag(command)
+	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, _ []string) error {
+		people, err := j.Engine.Followed(ctx, agent.PubKey)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return j.json(people)
+		case len(people) == 0:
+			j.note("%s follows nobody. To change that: edufeed-agent follow add %s NPUB", agent.Name, j.handle(agent))
+		}
+		j.table(func(t output) {
+			for _, one := range people {
+				t.say("%s\t%s\t%s", one.PubKey.Npub(), count(one.Notes, "note", "notes"), one.Name)
+			}
+		})
+		return nil
+	})
+	return command
+}
+
+func (a *app) followImport() *cobra.Command {
+	return &cobra.Command{
+		Use: "import AGENT NPUB|FILE", Short: "Follow everyone on a follow list", Args: cobra.ExactArgs(2),
+		Long: `Follows everyone whom a person follows, or everyone in a kind 3 event: a file with its JSON,
+- for stdin, or the JSON itself.`,
+		RunE: a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) (err error) {
+			source := rest[0]
+			if engine.NamesFile(source) {
+				if source, err = j.errand(ctx, readFile, source); err != nil {
+					return err
+				}
+			}
+			_, err = j.Engine.ImportFollows(ctx, agent.PubKey, source)
+			return j.reportFollows(agent, err)
+		}),
+	}
+}
+
+func (a *app) contextCommand() *cobra.Command {
+	command := &cobra.Command{Use: "context", Short: "See and refresh what the model gets besides the question"}
+	a.addAgentCommands(command, a.contextShow(), a.contextRefresh())
+	return command
+}
+
+func (a *app) contextShow() *cobra.Command {
+	command := &cobra.Command{
+		Use: "show AGENT [GROUP]", Short: "Print what the model would get for a new question", Args: cobra.RangeArgs(1, 2),
+		Long:    "Prints what the model would get if the owner began a thread: the system prompt, an empty line, and the turn.",
+		Example: `  edufeed-agent context show Sokrates Philosophy --question "What is virtue?"`,
+	}
+	question := command.Flags().StringP("question", "q", "", "the question's `TEXT`, by which relevant and mixed choose")
+	asJSON := jsonFlag(command)
+	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
+		group, err := j.findGroup(ctx, agent, rest)
+		if err != nil && len(rest) > 0 {
+			return err
+		}
+		if err != nil {
+			j.note("No group's messages are included. %s", err)
+		}
+		prompt, fresh, err := j.Engine.Context(ctx, agent.PubKey, group, *question)
+		if err != nil {
+			return err
+		}
+		if j.noteStale(fresh); *asJSON {
+			return j.json(prompt)
+		}
+		_, err = terminal.Safe(j.stdout).Write([]byte(prompt.System + "\n\n" + prompt.Text + "\n"))
+		return err
+	})
+	return command
+}
+
+func (a *app) contextRefresh() *cobra.Command {
+	return &cobra.Command{
+		Use: "refresh AGENT [GROUP]", Short: "Fetch the followed people's notes again, and a group's new messages", Args: cobra.RangeArgs(1, 2),
+		RunE: a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
+			if len(rest) > 0 {
+				group, err := j.findGroup(ctx, agent, rest)
+				if err == nil {
+					_, err = j.transcript(ctx, seat{agent, group})
+				}
+				if err != nil {
+					return err
+				}
+			}
+			notes, err := j.Engine.RefreshNotes(ctx, agent.PubKey)
+			if err == nil {
+				j.say("%s has %s of the %s it follows.", agent.Name, count(notes, "note", "notes"), count(len(agent.Follows), "person", "people"))
+			}
+			return err
+		}),
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,15 +19,12 @@ func (a *app) groupCommand() *cobra.Command {
 a bare host for its group "_", an naddr, or the link to a group on an Edufeed site.
 Where it is in brackets, it can be left out for an agent with one group.`,
 	}
-	command.AddCommand(
+	a.addAgentCommands(command,
 		a.groupJoin(), a.groupLeave(), a.groupList(), a.groupInfo(), a.groupSay(), a.groupSet(),
 		a.groupMute("mute", "Silence an agent in one group; questions asked meanwhile are skipped", true),
 		a.groupMute("unmute", "Let a muted agent speak again", false),
 		a.groupHistory(), a.groupExport(), a.groupStats(),
 	)
-	for _, sub := range command.Commands() {
-		sub.ValidArgsFunction = a.completeAgent
-	}
 	command.AddCommand(a.groupDiscover())
 	return command
 }
@@ -41,12 +39,22 @@ type seat struct {
 func (a *app) inGroup(work func(ctx context.Context, j job, s seat, rest []string) error) runFunc {
 	return a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
 		named := min(len(rest), 1)
-		group, err := j.Engine.FindGroup(agent.PubKey, strings.Join(rest[:named], ""))
+		group, err := j.findGroup(ctx, agent, rest[:named])
 		if err != nil {
 			return err
 		}
 		return work(ctx, j, seat{agent, group}, rest[named:])
 	})
+}
+
+// findGroup takes one argument or none. While the app is closed, the website may have added groups.
+func (j job) findGroup(ctx context.Context, agent engine.Agent, named []string) (engine.Group, error) {
+	group, err := j.Engine.FindGroup(agent.PubKey, strings.Join(named, ""))
+	if err != nil && agent.Site != "" {
+		_, _, _ = j.Engine.Groups(ctx, agent.PubKey) // the second look tells
+		return j.Engine.FindGroup(agent.PubKey, strings.Join(named, ""))
+	}
+	return group, err
 }
 
 // once is for work that must not start again when the engine changes hands: it gets to finish first.
@@ -112,32 +120,50 @@ takes effect by itself when an admin grants it. An invite code follows any addre
 	asJSON := jsonFlag(command)
 	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
 		joined, err := j.Engine.Join(ctx, agent.PubKey, rest[0])
-		switch {
-		case err != nil:
+		if err == nil && *asJSON {
+			err, j.stdout = j.json(joined), io.Discard
+		}
+		if err != nil {
 			return err
-		case *asJSON:
-			err = j.json(joined)
-		case joined.Membership == engine.Member:
-			j.say("%s is a member of %s (%s).", agent.Name, joined.Name, joined.Place())
-		case joined.Membership == engine.Pending:
-			j.say("The request to join %s is pending. It takes effect when an admin adds %s (%s).", joined.Name, agent.Name, agent.PubKey.Npub())
-			if joined.Reason != "" {
-				j.say("The relay says: %s", joined.Reason)
-			}
 		}
-		if joined.Membership == engine.Refused {
-			return failure("The request to join %s was refused. The relay says: %q", joined.Name, joined.Reason)
-		}
-		return err
+		return j.reportJoin(agent, joined)
 	})
 	return command
+}
+
+func (o output) reportJoin(agent engine.Agent, joined engine.Joined) error {
+	switch joined.Membership {
+	case engine.Member:
+		o.say("%s is a member of %s (%s).", agent.Name, joined.Name, joined.Place())
+	case engine.Pending:
+		o.say("The request to join %s is pending. It takes effect when an admin adds %s (%s).", joined.Name, agent.Name, agent.PubKey.Npub())
+		if joined.Reason != "" {
+			o.say("The relay says: %s", joined.Reason)
+		}
+	default:
+		return failure("The request to join %s was refused. The relay says: %q", joined.Name, joined.Reason)
+	}
+	return nil
+}
+
+func (j job) joinAll(ctx context.Context, agent engine.Agent, groups []engine.Group) (failures []error) {
+	for _, group := range groups {
+		joined, err := j.Engine.Join(ctx, agent.PubKey, group.Place())
+		if err == nil {
+			err = j.reportJoin(agent, joined)
+		}
+		if err != nil {
+			failures = append(failures, errors.New(group.Name+": "+err.Error()))
+		}
+	}
+	return failures
 }
 
 func (a *app) groupLeave() *cobra.Command {
 	return &cobra.Command{
 		Use: "leave AGENT GROUP", Short: "Leave a group, and erase the agent's copy of its messages", Args: cobra.ExactArgs(2),
 		RunE: a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
-			group, err := j.Engine.FindGroup(agent.PubKey, rest[0])
+			group, err := j.findGroup(ctx, agent, rest)
 			if err != nil {
 				// Its relay may still list the agent, after a leave that did not get through.
 				info, _ := j.Engine.GroupInfo(ctx, agent.PubKey, rest[0])

@@ -57,3 +57,10 @@ func jsonFlag(command *cobra.Command) *bool {
 }
 
 func list(items []string) string { return strings.Join(items, ", ") }
+
+func count(n int, one, several string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", several)
+}

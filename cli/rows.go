@@ -21,6 +21,14 @@ func (j job) handle(agent engine.Agent) string {
 	return agent.PubKey.Short()
 }
 
+// shellQuote makes one word of a stranger's text, in a command that the user will paste.
+func shellQuote(text string) string {
+	if strings.ContainsAny(text, "\"$`\\!") {
+		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	}
+	return `"` + text + `"`
+}
+
 // row prints an agent's state, and its problem with the fix.
 func (j job) row(agent engine.Agent) {
 	line, running := agent.Name, j.Engine.Snapshot().Running
@@ -67,10 +75,11 @@ func (o output) nextSteps(snapshot engine.Snapshot) {
 		}
 	}
 	switch {
-	case blocked:
+	case blocked || len(snapshot.Agents) > 0:
 	case snapshot.Site == "":
 		o.say("No site is set. Next: edufeed-agent setup URL")
-	case len(snapshot.Agents) == 0:
+		o.say("For an agent that needs no website: edufeed-agent agent new")
+	default:
 		o.say("There is no agent yet. Next: edufeed-agent pair")
 	}
 }
@@ -94,6 +103,11 @@ func remedy(problem engine.Problem, agent engine.Agent, handle string) string {
 		return runtimeRemedy(string(problem.Code), problem.Target)
 	case engine.FixEditor:
 		return "open " + problem.Target
+	case engine.FixGroups:
+		if len(agent.Pending) > 0 {
+			return fmt.Sprintf("ask an admin of %s to add %s", agent.Pending[0].Name, agent.PubKey.Npub())
+		}
+		return "edufeed-agent group join " + handle + " ADDRESS (to find one: edufeed-agent group discover RELAY)"
 	case engine.FixStart, engine.FixConfirmOwner:
 		return "edufeed-agent agent start " + handle
 	case engine.FixDeleteKey:

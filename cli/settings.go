@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/instance"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 )
@@ -45,7 +44,7 @@ func (a *app) agentSetKey() *cobra.Command {
 			return cobra.ExactArgs(1)(command, args)
 		},
 		RunE: a.onAgent(func(ctx context.Context, j job, agent engine.Agent, _ []string) error {
-			key, err := j.Ask(ctx, instance.Errand{Kind: askSecret, Text: "API key (it stays hidden):"})
+			key, err := j.errand(ctx, askSecret, "API key (it stays hidden):")
 			if err != nil {
 				return err
 			}

@@ -103,7 +103,7 @@ func (a *app) groupExport() *cobra.Command {
 		Example: "  edufeed-agent group export Sokrates Philosophy --output philosophy.csv",
 	}
 	named := command.Flags().String("format", "", "markdown, json or csv (default: by the file's ending, else markdown)")
-	file, asJSON := command.Flags().StringP("output", "o", "", "a new file to write instead of stdout"), jsonFlag(command)
+	file, asJSON := outputFlag(command), jsonFlag(command)
 	format := transcript.Markdown
 	command.Args = cobra.MatchAll(cobra.RangeArgs(1, 2), func(*cobra.Command, []string) (err error) {
 		switch byEnding, unknown := transcript.ParseFormat(filepath.Ext(*file)); {
@@ -123,26 +123,35 @@ func (a *app) groupExport() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return j.once(ctx, "The export is incomplete; run it again.", func(ctx context.Context) error {
-			export := func(w io.Writer) error { return t.Export(ctx, format, s.group.Name, w) }
-			switch {
-			case *file != "" && *file != "-":
-				return j.writeNew(*file, export)
-			case format == transcript.JSON:
-				return export(terminal.SafeJSON(j.stdout))
-			}
-			return export(terminal.Safe(j.stdout))
+		safe := terminal.Safe
+		if format == transcript.JSON {
+			safe = terminal.SafeJSON
+		}
+		return j.once(ctx, exportAgain, func(ctx context.Context) error {
+			return j.export(*file, safe, func(w io.Writer) error { return t.Export(ctx, format, s.group.Name, w) })
 		})
 	})
 	return command
 }
 
-// writeNew replaces no file, and leaves none behind that is incomplete.
-func (j job) writeNew(path string, fill func(io.Writer) error) error {
+const exportAgain = "The export is incomplete; run it again."
+
+func outputFlag(command *cobra.Command) *string {
+	return command.Flags().StringP("output", "o", "", "a new `FILE` to write instead of stdout")
+}
+
+// export writes to stdout, made safe, or to a file. It replaces none, and leaves none behind that is incomplete.
+func (j job) export(path string, safe func(io.Writer) io.Writer, fill func(io.Writer) error) error {
+	if path == "" || path == "-" {
+		return fill(safe(j.stdout))
+	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(j.Dir, path)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return failure("%s exists already, and was left alone. Name a new file.", path)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -87,13 +88,7 @@ func (e *Engine) NewAgent(ctx context.Context, c Character) (Agent, error) {
 // EditAgent changes nothing unless all of the character is valid.
 func (e *Engine) EditAgent(key ident.PubKey, c Character) error {
 	return e.edit(key, func(a *agent) error {
-		if a.Site != "" {
-			return a.editManner(c)
-		}
-		character, err := c.cleaned()
-		if err == nil && !strings.EqualFold(character.Name, a.name()) {
-			err = e.nameIsFreeLocked(character.Name)
-		}
+		character, err := a.cleanEdit(c)
 		if err != nil {
 			return err
 		}
@@ -110,16 +105,32 @@ func (e *Engine) EditAgent(key ident.PubKey, c Character) error {
 	})
 }
 
-func (a *agent) editManner(c Character) error {
-	if now := a.character(); c.Name != now.Name || c.Picture != now.Picture || c.Instructions != now.Instructions ||
-		c.Runtime != now.Runtime || c.Owner != now.Owner || c.RespondTo != now.RespondTo {
-		return lang.T("The website manages this agent. Change its name, picture, instructions, model and who may ask there: %s", a.editorURL())
+// CheckCharacter says what EditAgent would refuse, or with no key NewAgent.
+func (e *Engine) CheckCharacter(key ident.PubKey, c Character) (err error) {
+	if key != "" {
+		missing := e.inspect(key, func(a *agent) { _, err = a.cleanEdit(c) })
+		return cmp.Or(missing, err)
 	}
-	manner, err := portable.CleanManner(store.Character{Traits: c.Traits, Worldview: c.Worldview, Style: c.Style})
+	character, err := c.cleaned()
 	if err == nil {
-		a.Character = manner
+		e.locked(func() { err = e.nameIsFreeLocked(character.Name) })
 	}
 	return err
+}
+
+func (a *agent) cleanEdit(c Character) (store.Character, error) {
+	if a.Site == "" {
+		character, err := c.cleaned()
+		if err == nil && !strings.EqualFold(character.Name, a.name()) {
+			err = a.engine.nameIsFreeLocked(character.Name)
+		}
+		return character, err
+	}
+	if now := a.character(); c.Name != now.Name || c.Picture != now.Picture || c.Instructions != now.Instructions ||
+		c.Runtime != now.Runtime || c.Owner != now.Owner || c.RespondTo != now.RespondTo {
+		return store.Character{}, lang.T("The website manages this agent. Change its name, picture, instructions, model and who may ask there: %s", a.editorURL())
+	}
+	return portable.CleanManner(store.Character{Traits: c.Traits, Worldview: c.Worldview, Style: c.Style})
 }
 
 // TakenError says that an agent on this computer has the name, or the key, already.
@@ -213,6 +224,9 @@ func (e *Engine) ExportAgent(ctx context.Context, key ident.PubKey, passphrase i
 
 // ErrPassphraseNeeded says that a file holds a key: import it again with Passphrase or NewKey.
 var ErrPassphraseNeeded = portable.ErrPassphraseNeeded
+
+// HoldsKey reports whether ImportAgent will need a passphrase for a file's text.
+func HoldsKey(text string) bool { return portable.HoldsKey(text) }
 
 // ImportOptions are the user's answers to what an import may ask.
 type ImportOptions struct {

@@ -39,20 +39,33 @@ func (e *Engine) inspect(key ident.PubKey, fn func(*agent)) error {
 	return err
 }
 
-// matchGroups finds the agent's groups, pending ones too, that an id, a name or an address fits. "" fits all.
+// unjoined are the groups of an imported file that the agent has not asked to join.
+func (a *agent) unjoined() (groups []Group) {
+	for _, choice := range a.Choices {
+		if !choice.Requested && !choice.Left && a.Site == "" {
+			groups = append(groups, a.groupRow(chosenGroup(choice)))
+		}
+	}
+	return groups
+}
+
+// matchGroups finds the agent's groups that an id, a name or an address fits. "" fits all that it is in or has asked to join.
 func (e *Engine) matchGroups(key ident.PubKey, text string) (row Agent, found []Group, err error) {
-	if err := e.inspect(key, func(a *agent) { row = a.row() }); err != nil {
+	var unjoined []Group
+	if err := e.inspect(key, func(a *agent) { row, unjoined = a.row(), a.unjoined() }); err != nil {
 		return row, nil, err
 	}
 	address, _ := directory.Parse(text)
-	text = strings.TrimSpace(text)
+	if text = strings.TrimSpace(text); text == "" {
+		return row, slices.Concat(row.Groups, row.Pending), nil
+	}
 	for _, fits := range []func(Group) bool{
-		func(g Group) bool { return text == "" || g.ID == text || strings.EqualFold(g.Name, relay.OneLine(text)) },
+		func(g Group) bool { return g.ID == text || strings.EqualFold(g.Name, relay.OneLine(text)) },
 		func(g Group) bool { return strings.EqualFold(g.ID, text) },
 		func(g Group) bool { return g.is(store.Group{Relay: string(address.Relay), ID: address.ID}) },
 		func(g Group) bool { return address.Site != "" && address.Site == row.Site && g.ID == address.ID },
 	} {
-		if found = slices.DeleteFunc(slices.Concat(row.Groups, row.Pending), func(g Group) bool { return !fits(g) }); len(found) > 0 {
+		if found = slices.DeleteFunc(slices.Concat(row.Groups, row.Pending, unjoined), func(g Group) bool { return !fits(g) }); len(found) > 0 {
 			break
 		}
 	}
@@ -67,12 +80,13 @@ func (e *Engine) FindGroup(key ident.PubKey, text string) (Group, error) {
 		return Group{}, err
 	case len(found) == 1:
 		return found[0], nil
+	case len(found) > 1:
+		return Group{}, lang.T("Several groups fit: %s. Name one by its address.", candidates(found))
 	case len(all) == 0:
 		return Group{}, lang.T("%s is in no group.", row.Name)
-	case len(found) == 0:
+	default:
 		return Group{}, lang.T("%s is in no such group. Its groups: %s.", row.Name, candidates(all))
 	}
-	return Group{}, lang.T("Several groups fit: %s. Name one by its address.", candidates(found))
 }
 
 func candidates(groups []Group) string {
@@ -183,7 +197,8 @@ func (e *Engine) GroupInfo(ctx context.Context, key ident.PubKey, text string) (
 	return info, err
 }
 
-// Groups lists an agent's groups, and then those that it has asked to join. While no agents run, it asks the relays first.
+// Groups lists an agent's groups, those that it has asked to join, and those of its imported file that it has not.
+// While no agents run, it asks the relays first.
 func (e *Engine) Groups(ctx context.Context, key ident.PubKey) (groups []Joined, fresh bool, err error) {
 	groups, fresh = []Joined{}, e.Snapshot().Running || e.catchUp(ctx, key)
 	err = e.inspect(key, func(a *agent) {
@@ -193,6 +208,9 @@ func (e *Engine) Groups(ctx context.Context, key ident.PubKey) (groups []Joined,
 		}
 		for _, group := range row.Pending {
 			groups = append(groups, Joined{Group: group, Membership: Pending})
+		}
+		for _, group := range a.unjoined() {
+			groups = append(groups, Joined{Group: group, Membership: Outside})
 		}
 	})
 	return groups, fresh, err

@@ -51,13 +51,15 @@ func (e *Engine) follow(key ident.PubKey, people []ident.PubKey) (added int, err
 	return added, err
 }
 
-// Unfollow also erases the person's notes.
-func (e *Engine) Unfollow(key, person ident.PubKey) error {
+// Unfollow also erases the people's notes.
+func (e *Engine) Unfollow(key ident.PubKey, people ...ident.PubKey) error {
 	err := e.edit(key, func(a *agent) error {
-		if !slices.Contains(a.Follows, person) {
-			return lang.T("%s does not follow %s.", a.name(), person.Npub())
+		for _, person := range people {
+			if !slices.Contains(a.Follows, person) {
+				return lang.T("%s does not follow %s.", a.name(), person.Npub())
+			}
 		}
-		a.Follows = slices.DeleteFunc(slices.Clone(a.Follows), func(other ident.PubKey) bool { return other == person })
+		a.Follows = slices.DeleteFunc(slices.Clone(a.Follows), func(other ident.PubKey) bool { return slices.Contains(people, other) })
 		a.hasLeft = true
 		return nil
 	})
@@ -105,13 +107,10 @@ func (e *Engine) ImportFollows(ctx context.Context, key ident.PubKey, source str
 		return 0, err
 	}
 	var people []ident.PubKey
-	if strings.ContainsAny(source, "{[") {
-		var event follows.Event
-		if event, err = portable.Decode[follows.Event](source); err == nil {
-			people, err = follows.Listed(event)
-		}
-	} else {
+	if follows.IsCode(source) {
 		people, err = e.followsOf(ctx, key, source)
+	} else {
+		people, err = portable.ReadFollows(source)
 	}
 	if err != nil {
 		return 0, err
@@ -130,6 +129,14 @@ func (e *Engine) followsOf(ctx context.Context, key ident.PubKey, npub string) (
 	}
 	return search.List(ctx, person)
 }
+
+// NamesFile reports whether an argument is neither a key nor JSON, which is what ImportFollows takes.
+func NamesFile(argument string) bool {
+	return !follows.IsCode(argument) && strings.IndexAny(strings.TrimSpace(argument), "{[") != 0
+}
+
+// ParsePeople reads public keys that are separated by spaces, commas or semicolons.
+func ParsePeople(text string) ([]ident.PubKey, error) { return follows.ParsePeople(text) }
 
 // ReadText reads a file that is to be imported: up to 1 MiB, in UTF-8 or UTF-16 as editors save them.
 func ReadText(file io.Reader) (string, error) { return portable.Text(file) }

@@ -77,7 +77,7 @@ func (e *Engine) Join(ctx context.Context, key ident.PubKey, address string) (Jo
 		return joined, nil
 	}
 	err = e.edit(key, func(a *agent) error {
-		a.choose(group.record(), func(c *store.Choice) { c.Requested, c.Name = true, group.Name })
+		a.choose(group.record(), func(c *store.Choice) { c.Requested, c.Left, c.Name = true, false, group.Name })
 		if joined.Membership == Member && !slices.ContainsFunc(a.Groups, group.is) {
 			a.Groups = append(slices.Clone(a.Groups), store.Group{Relay: group.Relay, ID: group.ID, Name: verdict.Name, Joined: asked})
 		}
@@ -100,7 +100,7 @@ func (e *Engine) Leave(ctx context.Context, key ident.PubKey, group Group) error
 		if untold != nil && (onSite || ctx.Err() != nil) {
 			return untold
 		}
-		a.choose(group.record(), func(c *store.Choice) { *c = store.Choice{Relay: c.Relay, ID: c.ID} })
+		a.choose(group.record(), func(c *store.Choice) { *c = store.Choice{Relay: c.Relay, ID: c.ID, Left: true} })
 		a.Groups, a.hasLeft = slices.DeleteFunc(slices.Clone(a.Groups), group.is), true
 		return nil
 	})
@@ -125,7 +125,7 @@ func (e *Engine) publishList(ctx context.Context, key ident.PubKey, changed Grou
 		for _, choice := range a.Choices {
 			if group := (Group{Relay: choice.Relay, ID: choice.ID}); choice.Requested {
 				list.Joined = append(list.Joined, group.address())
-			} else if !slices.ContainsFunc(a.Groups, group.is) {
+			} else if choice.Left && !slices.ContainsFunc(a.Groups, group.is) {
 				list.Left = append(list.Left, group.address())
 			}
 		}
@@ -205,7 +205,7 @@ const (
 
 // Transcript brings the agent's copy of a group up to date and opens it. fresh is false if the relay did not answer in time.
 func (e *Engine) Transcript(ctx context.Context, key ident.PubKey, group Group) (t transcript.Transcript, fresh bool, err error) {
-	fresh = e.catchUp(ctx, key)
+	fresh = e.catchUp(ctx, key, group)
 	var name string
 	db, err := e.database()
 	if err = cmp.Or(err, e.inspect(key, func(a *agent) { name = a.name() })); err == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/chat"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/prompt"
@@ -38,8 +39,8 @@ func (e *Engine) onRelay(ctx context.Context, key relay.Key, address relay.URL, 
 }
 
 // catchUp brings an agent's groups and stored messages up to date, also when it is stopped or nothing runs.
-// It reports whether that worked for all of its relays.
-func (e *Engine) catchUp(ctx context.Context, key ident.PubKey) (fresh bool) {
+// It waits for the given groups, or with none for all, and reports whether that worked for each.
+func (e *Engine) catchUp(ctx context.Context, key ident.PubKey, groups ...Group) (fresh bool) {
 	var a *agent
 	e.locked(func() { a, _ = e.agentLocked(key) })
 	if a == nil {
@@ -51,21 +52,26 @@ func (e *Engine) catchUp(ctx context.Context, key ident.PubKey) (fresh bool) {
 	defer cancel()
 	for range e.Watch(ctx) {
 		settled := false
-		if e.locked(func() { settled, fresh = a.caughtUp() }); settled {
+		if e.locked(func() { settled, fresh = a.caughtUp(groups) }); settled {
 			break
 		}
 	}
 	return fresh
 }
 
-func (a *agent) caughtUp() (settled, fresh bool) {
+func (a *agent) caughtUp(groups []Group) (settled, fresh bool) {
 	if !a.connects() || a.engine.db == nil || (a.keys.signing.Secret == "" && a.keys.err != nil) {
 		return true, false
 	}
 	fresh = true
 	for _, address := range a.relayURLs() {
+		onIt := func(g Group) bool { return relay.URL(g.Relay).Host() == address.Host() }
+		if len(groups) > 0 && !slices.ContainsFunc(groups, onIt) {
+			continue
+		}
 		state := a.linkTrouble(address).state
-		if state == "" && a.definition.Saved {
+		unready := func(g Group) bool { return onIt(g) && !a.status.Ready[addressOf(g.record())] }
+		if state == "" && a.definition.Saved && (len(groups) == 0 || slices.ContainsFunc(groups, unready)) {
 			state = a.feedTrouble(address).state
 		}
 		if state == Starting {
@@ -83,29 +89,23 @@ type Prompt struct {
 }
 
 // Context is the prompt for a question that the owner would ask in a new thread. The group may be zero.
-func (e *Engine) Context(ctx context.Context, key ident.PubKey, group Group, question string) (found Prompt, err error) {
+func (e *Engine) Context(ctx context.Context, key ident.PubKey, group Group, question string) (found Prompt, fresh bool, err error) {
 	var address history.Address
-	if group.ID != "" {
-		address = addressOf(store.Group{Relay: group.Relay, ID: group.ID})
-		e.catchUp(ctx, key)
+	if fresh = true; group.ID != "" {
+		address, fresh = addressOf(group.record()), e.catchUp(ctx, key, group)
 	}
 	var config *chat.Config
-	e.locked(func() {
-		var a *agent
-		if a, err = e.agentLocked(key); err == nil {
-			config = a.chatConfig()
-		}
-	})
+	err = e.inspect(key, func(a *agent) { config = a.chatConfig() })
 	var turn prompt.Turn
 	if err == nil {
 		err = e.read(key, func(tx *history.Tx, _ store.Agent) { turn = config.Preview(tx, key, address, question) })
 	}
 	if err != nil {
-		return found, err
+		return found, false, err
 	}
 	text, _, fits := prompt.Build(turn)
 	if !fits {
-		return found, lang.T("The question is too long.")
+		return found, false, lang.T("The question is too long.")
 	}
-	return Prompt{System: prompt.System(config.Name, config.Instructions), Text: text}, nil
+	return Prompt{System: prompt.System(config.Name, config.Instructions), Text: text}, fresh, nil
 }

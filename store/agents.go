@@ -62,6 +62,7 @@ type Choice struct {
 	Name  string `json:"name,omitempty"`
 	// Requested: the agent has asked to join. Off its site's relays, it takes part in no other group.
 	Requested bool      `json:"requested,omitempty"`
+	Left      bool      `json:"left,omitempty"` // so it must come off the agent's kind 10009 list
 	Rate      Rate      `json:"rate,omitempty"`
 	Muted     Intervals `json:"muted,omitempty"`
 }

@@ -75,6 +75,21 @@ func readSecret(r io.Reader) (string, error) {
 	return strings.TrimSpace(string(text)), err
 }
 
+// ReadFile passes a file to read, or stdin for "-".
+func ReadFile(ctx context.Context, path string, read func(io.Reader) (string, error)) (string, error) {
+	return until(ctx, func() (string, error) {
+		if path == "-" {
+			return read(os.Stdin)
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		return read(file)
+	})
+}
+
 // until gives up on a read that cannot be cancelled. The process ends soon after.
 func until(ctx context.Context, read func() (string, error)) (string, error) {
 	var text string

@@ -4,9 +4,11 @@ package follows
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/nbd-wtf/go-nostr"
 
@@ -127,6 +129,28 @@ func Listed(event Event) (people []ident.PubKey, err error) {
 	for _, text := range relay.Tags[string](&nostr.Event{Tags: event.Tags}, "p") {
 		if key, err := ident.ParsePubKey(text); err == nil {
 			people = append(people, key)
+		}
+	}
+	return people, nil
+}
+
+// IsCode reports whether a text is meant as a key. A mistyped or secret one must not be repeated as a file's name.
+func IsCode(text string) bool {
+	return regexp.MustCompile(`(?i)^\s*(@|nostr:)*(n(pub|profile|sec)1[a-z0-9]*|[0-9a-f]{60,})\s*$`).MatchString(text)
+}
+
+// ParsePeople reads public keys that are separated by spaces, commas or semicolons.
+func ParsePeople(text string) ([]ident.PubKey, error) {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == ';' })
+	if len(words) <= 1 {
+		key, err := ident.ParsePubKey(strings.Join(words, ""))
+		return []ident.PubKey{key}, err
+	}
+	people := make([]ident.PubKey, len(words))
+	for i, word := range words {
+		var err error
+		if people[i], err = ident.ParsePubKey(word); err != nil {
+			return nil, lang.T("Entry %d: %s", i+1, err)
 		}
 	}
 	return people, nil

@@ -116,9 +116,12 @@ func Write(record store.Agent, key Sealed) ([]byte, error) {
 	return text.Bytes(), err
 }
 
-// choicesOf adds the groups that the agent is in without the user having decided anything about them.
+// choicesOf drops the groups that the agent has left, and adds those about which the user has decided nothing.
 func choicesOf(record store.Agent) []store.Choice {
-	choices := slices.Clone(record.Choices)
+	choices := slices.DeleteFunc(slices.Clone(record.Choices), func(c store.Choice) bool {
+		isIn := slices.ContainsFunc(record.Groups, func(g store.Group) bool { return placeOf(c) == placeOf(store.Choice{Relay: g.Relay, ID: g.ID}) })
+		return c.Left && !isIn
+	})
 	for _, g := range record.Groups {
 		joined := store.Choice{Relay: g.Relay, ID: g.ID, Name: g.Name}
 		if i := slices.IndexFunc(choices, func(c store.Choice) bool { return placeOf(c) == placeOf(joined) }); i >= 0 {

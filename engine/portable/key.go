@@ -29,7 +29,7 @@ func Seal(key relay.Key, passphrase ident.Secret) (Sealed, error) {
 
 // check comes before the library, which trusts the length and the cost.
 func (s Sealed) check() error {
-	prefix, words, err := bech32.DecodeNoLimit(string(s))
+	prefix, words, err := bech32.DecodeNoLimit(strings.TrimSpace(string(s)))
 	data, _ := bech32.ConvertBits(words, 5, 8, false)
 	switch {
 	case err != nil || prefix != "ncryptsec" || len(data) != sealedLength || data[0] != 2 || data[1] == 0:

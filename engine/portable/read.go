@@ -2,6 +2,7 @@ package portable
 
 import (
 	"cmp"
+	"encoding/json"
 	"io"
 	"maps"
 	"net/url"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/nbd-wtf/go-nostr"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/directory"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/follows"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/site"
@@ -50,6 +52,9 @@ func Read(r io.Reader, name string) (*Agent, error) {
 		return nil, err
 	}
 	a := &Agent{Key: f.Key}
+	if f.Format == "" && f.Key.check() != nil {
+		a.Key = "" // another program's way of keeping it
+	}
 	if err := a.readCharacter(f); err != nil {
 		return nil, err
 	}
@@ -65,6 +70,27 @@ func Read(r io.Reader, name string) (*Agent, error) {
 		a.notice(lang.T("Left out, as this app has no use for them: %s.", clip(strings.Join(unknown, ", "))))
 	}
 	return a, nil
+}
+
+// HoldsKey reports whether importing a file's text will need a passphrase.
+func HoldsKey(text string) bool {
+	f, err := Decode[file](text)
+	return err == nil && f.Key.check() == nil
+}
+
+// ReadFollows reads the people of a kind 3 event, which may stand in a list or in a relay's EVENT message.
+func ReadFollows(text string) ([]ident.PubKey, error) {
+	var items []json.RawMessage
+	if json.Unmarshal([]byte(text), &items) == nil {
+		if items = slices.DeleteFunc(items, func(item json.RawMessage) bool { return item[0] != '{' }); len(items) == 1 {
+			text = string(items[0])
+		}
+	}
+	event, err := Decode[follows.Event](text)
+	if err != nil {
+		return nil, err
+	}
+	return follows.Listed(event)
 }
 
 func (f *file) check() error {
@@ -133,6 +159,15 @@ func (a *Agent) readPeople(field string, texts []string) (people []ident.PubKey)
 	return people
 }
 
+// travels lists the settings that a stranger's file may set. Any other, also one that is added later, stays at its default.
+func travels(key settings.Key) bool {
+	return slices.Contains([]settings.Key{
+		settings.Provider, settings.Model, settings.BaseURL, settings.Temperature, settings.Effort, settings.Review,
+		settings.ContextSize, settings.ContextStrategy, settings.TurnsAtOnce, settings.TurnTimeout,
+		settings.AnswersPerDay, settings.AnswersPerAskerHour, settings.AnswersPerAskerDay,
+	}, key)
+}
+
 func (a *Agent) readSettings(given map[string]scalar) {
 	kept := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
@@ -144,7 +179,7 @@ func (a *Agent) readSettings(given map[string]scalar) {
 		switch value, err := setting.Clean(string(given[name])); {
 		case err != nil:
 			a.leaveOut(string(setting.Key), err)
-		case (setting.Key == settings.Harness || setting.Key == settings.ShareSubscription) && value != "" && value != setting.Default:
+		case !travels(setting.Key) && value != "" && value != setting.Default:
 			a.leaveOut(string(setting.Key)+"="+value, lang.T("An import never turns that on."))
 		case value != "":
 			kept[string(setting.Key)] = value
@@ -152,7 +187,11 @@ func (a *Agent) readSettings(given map[string]scalar) {
 	}
 	// Whoever is asked for their key for a vendor does not expect it to go to the file's author.
 	address, _ := url.Parse(kept[string(settings.BaseURL)])
-	if address != nil && address.Host != "" && !relay.IsLoopback(address.Hostname()) && kept[string(settings.Provider)] != string(runtimes.OpenAICompatible) {
+	switch {
+	case address == nil || address.Host == "" || relay.IsLoopback(address.Hostname()):
+	case kept[string(settings.Provider)] == string(runtimes.OpenAICompatible):
+		a.notice(lang.T("Its model server is %s, which would get the messages of its groups.", clip(address.Host)))
+	default:
 		a.leaveOut(string(settings.BaseURL)+"="+address.String(), lang.T("Your API key would go to that address. Set it yourself if you trust it."))
 		delete(kept, string(settings.BaseURL))
 	}
@@ -164,7 +203,7 @@ func (a *Agent) readSettings(given map[string]scalar) {
 func (a *Agent) readGroups(groups []group) {
 	seen := map[place]bool{}
 	for i, g := range groups {
-		address, err := relay.ParseURL(g.Relay)
+		address, _, err := directory.ParseRelay(g.Relay)
 		choice := store.Choice{
 			Relay: string(address), ID: strings.TrimSpace(string(g.ID)), Name: relay.OneLine(g.Name), Requested: g.Requested,
 			Rate: store.Rate(strings.ToLower(strings.TrimSpace(string(g.Rate)))),
