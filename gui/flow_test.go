@@ -233,7 +233,7 @@ func TestLogFiltersAndCopiesDiagnostics(t *testing.T) {
 	s := newSchool(t)
 	s.engine.Logger().Info("a usual event")
 	u := s.window()
-	u.ctrl(fyne.Key4)
+	u.opens(logTab)
 	u.sees("a usual event")
 	u.presses("Events, warnings and errors")
 	u.presses("Errors only")

@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -151,6 +152,9 @@ func (u *user) ctrl(name fyne.KeyName) {
 		u.Canvas.(fyne.Shortcutable).TypedShortcut(keys)
 	}
 }
+
+// opens goes to a tab by its shortcut.
+func (u *user) opens(which tab) { u.ctrl(fyne.KeyName(strconv.Itoa(int(which) + 1))) }
 
 func (u *user) types(text string) {
 	for _, r := range text {

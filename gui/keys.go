@@ -29,7 +29,7 @@ func (w *window) shortcuts() []shortcut {
 		{key: fyne.KeyTab, does: w.T("Next tab"), do: turn(1)},
 		{key: fyne.KeyPageDown, do: turn(1)},
 		{key: fyne.KeyPageUp, do: turn(-1)},
-		{key: fyne.KeyN, does: w.T("Add an agent"), do: func() { agents.Add(w.Window) }},
+		{key: fyne.KeyN, does: w.T("Add an agent"), do: w.onNew},
 		{key: fyne.KeyF, does: w.T("Search the activity"), do: w.search},
 		{key: fyne.KeyW, does: w.T("Close the window"), do: w.onClose, anytime: true},
 		{key: fyne.KeyQ, does: w.T("Quit"), do: w.askToQuit, anytime: true},
@@ -64,8 +64,27 @@ func (w *window) bindKeys() {
 	}
 }
 
+func (w *window) onNew() {
+	if w.screen.OnNew != nil {
+		w.screen.OnNew()
+	} else {
+		agents.Add(w.Window)
+	}
+}
+
+func (w *window) onDrop(_ fyne.Position, dropped []fyne.URI) {
+	if w.screen.OnDrop == nil || w.Covered() {
+		return
+	}
+	paths := make([]string, len(dropped))
+	for i, uri := range dropped {
+		paths[i] = uri.Path()
+	}
+	w.Apply(func() { w.screen.OnDrop(paths) })
+}
+
 func (w *window) search() {
-	if w.current != activityTab {
+	if w.screen.Search == nil {
 		w.open(activityTab)
 	}
 	w.Focus(w.screen.Search)

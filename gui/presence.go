@@ -133,6 +133,8 @@ func needsOwner(agent engine.Agent) bool {
 	switch agent.Problem.Code {
 	case engine.CodeNotSaved, engine.CodeConfirmOwner, engine.CodeOtherSite:
 		return false
+	case engine.CodeNoGroup:
+		return agent.Site != "" // a new agent without a website begins like this
 	case engine.CodeBudget, engine.CodeClock, engine.CodeShareSubscription:
 		return true
 	default:

@@ -35,7 +35,7 @@ func TestSignInRunsInTheTerminal(t *testing.T) {
 	*login) echo "Visit https://login.example/oauth?browser=$BROWSER"; read -r code; test "$code" = right && : >~/in ;;
 	esac`})
 	u := emptyWindow(t)
-	u.ctrl(fyne.Key3)
+	u.opens(runtimesTab)
 	signIn := func(button, code string) {
 		u.presses(button)
 		if link := u.browsed(); link != "https://login.example/oauth?browser=true" {
@@ -80,7 +80,7 @@ func TestInstallShowsItsFailureAndCanBeCancelled(t *testing.T) {
 func TestTheMakersInstallerIsShownBeforeItRuns(t *testing.T) {
 	withPrograms(t, map[string]string{"claude-agent-acp": `test "$1" = --version && echo 0.1.0`})
 	u := emptyWindow(t)
-	u.ctrl(fyne.Key3)
+	u.opens(runtimesTab)
 	u.presses("Install…")
 	_, command := u.Engine.InstallerCommand(engine.Claude)
 	if !strings.Contains(u.words(), command) || u.Canvas.Focused().(*kit.Button).Label() != "Cancel" {

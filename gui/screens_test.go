@@ -87,9 +87,9 @@ func TestEveryScreen(t *testing.T) {
 
 func (u *user) tourFirstRun(s *school) {
 	u.inspect("first-run")
-	u.ctrl(fyne.Key2)
+	u.opens(activityTab)
 	u.inspect("activity-no-agent")
-	u.ctrl(fyne.Key1)
+	u.opens(agentsTab)
 	u.presses(u.T("Try it without a site"))
 	u.presses(u.T("Open the practice site"))
 	u.browsed()
@@ -199,7 +199,7 @@ func (u *user) tourForm() {
 }
 
 func (u *user) tourTabs() {
-	u.ctrl(fyne.Key3)
+	u.opens(runtimesTab)
 	u.sees(u.T("Adapter"))
 	u.inspect("runtimes")
 	u.ctrl(fyne.KeyTab)

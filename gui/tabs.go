@@ -1,15 +1,16 @@
 package gui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/theme"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/activity"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/agentpage"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/agents"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/desktop"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/form"
@@ -52,15 +53,12 @@ func (w *window) tabNames() [tabCount]string {
 
 // buildFrame builds everything in the current language.
 func (w *window) buildFrame() {
-	icons := [tabCount]fyne.Resource{
-		theme.AccountIcon(), theme.ListIcon(), theme.ComputerIcon(), theme.DocumentIcon(), theme.SettingsIcon(), theme.HelpIcon(),
-	}
 	bar := kit.Line(kit.Tight)
 	for i, name := range w.tabNames() {
 		if tab(i) == settingsTab {
 			bar.Add(kit.Grow())
 		}
-		w.buttons[i] = w.Button(name, icons[i], func() { w.open(tab(i)) }).As(kit.Tab)
+		w.buttons[i] = w.Button(name, nil, func() { w.open(tab(i)) }).As(kit.Tab)
 		bar.Add(w.buttons[i])
 	}
 	w.stage = kit.Grow()
@@ -74,6 +72,11 @@ func (w *window) buildFrame() {
 }
 
 func (w *window) open(next tab) {
+	w.stageScreen(next, func(ctx context.Context) view.Screen { return w.build(ctx, next) })
+}
+
+// stageScreen shows a tab's screen, or one that lies below it.
+func (w *window) stageScreen(next tab, build func(context.Context) view.Screen) {
 	if w.endScreen != nil {
 		w.endScreen()
 	}
@@ -81,7 +84,8 @@ func (w *window) open(next tab) {
 	ctx, w.endScreen = context.WithCancel(w.Ctx)
 	w.buttons[w.current].As(kit.Tab)
 	w.buttons[next].As(kit.CurrentTab)
-	w.current, w.screen = next, w.build(ctx, next)
+	w.current, w.screen = next, build(ctx)
+	w.OnScreenKey = w.screen.OnKey
 	kit.Fill(w.stage, w.screen.Content)
 	if !w.Covered() {
 		w.Canvas.Unfocus() // the kit then focuses the screen's first control
@@ -116,6 +120,11 @@ func (w *window) build(ctx context.Context, which tab) view.Screen {
 // OpenAgents implements view.Navigator.
 func (w *window) OpenAgents() { w.open(agentsTab) }
 
+// OpenAgent implements view.Navigator.
+func (w *window) OpenAgent(agent ident.PubKey, section view.Section) {
+	w.stageScreen(agentsTab, func(ctx context.Context) view.Screen { return agentpage.New(ctx, w.Window, agent, section) })
+}
+
 // OpenActivity implements view.Navigator.
 func (w *window) OpenActivity(agent ident.PubKey) {
 	w.agent = agent
@@ -146,12 +155,12 @@ func (w *window) settingsScreen() view.Screen {
 	})
 	site := kit.Plain("").Lines(1)
 	siteCard := kit.Card(form.Labelled(w.T("Your Edufeed site"),
-		kit.Line(kit.Gap, kit.Grow(site), w.Button(w.T("Change…"), nil, func() { agents.AskForSite(w.Window) })),
+		kit.Line(kit.Gap, kit.Grow(site), w.Button(w.T("Change…"), nil, func() { agents.AskForSite(w.Window, func() {}) })),
 		kit.Muted(w.T("Switching to another site stops the agents of this one. Nothing is deleted."))))
 	page := view.NewPage(kit.Card(preferences.Content), siteCard, kit.Muted(desktop.Name+" "+w.launch.Version).Centred())
 	return view.Screen{Content: view.Frame(kit.Title(w.T("Settings")), page), Update: func() {
-		site.Set(w.Snapshot.Site)
-		kit.Show(siteCard, w.Snapshot.Site != "" && w.PracticeURL == "")
+		site.Set(cmp.Or(w.Snapshot.Site, w.T("None yet")))
+		kit.Show(siteCard, w.PracticeURL == "")
 		preferences.Show(w.Snapshot.Preferences, w.offers)
 	}}
 }

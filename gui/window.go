@@ -53,6 +53,7 @@ func newWindow(ctx context.Context, app fyne.App, do func(func()), launch instan
 	w.frame.Resize(fyne.NewSize(860, 620))
 	w.frame.SetMaster()
 	w.frame.SetCloseIntercept(func() { w.Apply(w.onClose) })
+	w.frame.SetOnDropped(w.onDrop)
 	w.bindKeys()
 	w.Apply(func() {
 		if launch.Engine != nil {

@@ -49,7 +49,7 @@ func emptyWindow(t *testing.T) *user {
 
 func TestLanguageAndThemeApplyAtOnce(t *testing.T) {
 	u := emptyWindow(t)
-	u.ctrl(fyne.Key5)
+	u.opens(settingsTab)
 	u.key(fyne.KeyReturn)
 	u.presses("Deutsch")
 	u.sees("Einstellungen", "Aktivität")
@@ -101,7 +101,7 @@ func TestShowHowLeadsToItsSection(t *testing.T) {
 			if i < 0 {
 				t.Fatalf("the guide in %s has nothing on %s", language, topic)
 			}
-			u.ctrl(fyne.Key1)
+			u.opens(agentsTab)
 			u.imagine(imaginary("Lehrbot", engine.NeedsSetup, &engine.Problem{Text: lang.T("Failed"), Fix: engine.FixGuide, Target: string(topic)}))
 			u.presses(u.T("Show how"))
 			title := kit.All[*kit.Text](u.Canvas.Focused().(*kit.Row))[0]
@@ -178,7 +178,7 @@ func TestHeadlessEngineIsTakenOverOnRequest(t *testing.T) {
 		return opened, nil
 	}})
 	u.sees("already running without a window")
-	u.ctrl(fyne.Key2)
+	u.opens(activityTab)
 	u.launches <- instance.Launch{Site: "school.example"}
 	u.presses("Stop it and continue here")
 	u.sees("it does not stop")
@@ -208,7 +208,7 @@ func (u *user) onDesktop() *desktopLog {
 func TestTrayIsOfferedOnlyWithAHost(t *testing.T) {
 	u := emptyWindow(t)
 	log := u.onDesktop()
-	u.ctrl(fyne.Key5)
+	u.opens(settingsTab)
 	u.presses("Start when I log in")
 	u.until("autostart", func() bool { return log.autostart })
 	if strings.Contains(u.words(), "tray") {

@@ -20,7 +20,7 @@ func (t *tab) newRow() (fyne.CanvasObject, func(engine.Exchange)) {
 	asker, where, outcome := kit.Strong("").Lines(1), kit.Muted("").Lines(1), kit.NewBadge()
 	question, answer, cost := kit.Plain("").Lines(2), kit.Plain("").Lines(2), kit.Muted("").Lines(1)
 	details := t.Button(t.T("Details"), nil, nil)
-	reply := quote(answer)
+	reply := view.Quote(answer)
 	row := t.Row(kit.Column(6,
 		kit.Line(kit.Gap, kit.Grow(kit.Line(kit.Gap, asker, outcome.Panel)), where),
 		kit.Line(kit.Wide, kit.Grow(kit.Column(6, question, reply, cost)), details)))
@@ -28,8 +28,8 @@ func (t *tab) newRow() (fyne.CanvasObject, func(engine.Exchange)) {
 		asker.Set(view.PersonName(exchange.Asker))
 		where.Set(t.where(exchange))
 		outcome.Set(t.outcome(exchange))
-		question.Set(excerpt(exchange.Question))
-		answer.Set(excerpt(t.reply(exchange)))
+		question.Set(view.OneLine(exchange.Question))
+		answer.Set(view.OneLine(t.reply(exchange)))
 		cost.Set(t.cost(exchange))
 		kit.Show(question, exchange.Question != "")
 		kit.Show(reply, answer.String() != "")
@@ -37,13 +37,6 @@ func (t *tab) newRow() (fyne.CanvasObject, func(engine.Exchange)) {
 		details.OnPress = func() { t.openDetails(exchange) }
 		row.OnClick, row.OnEnter = details.OnPress, details.OnPress
 	}
-}
-
-func excerpt(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-// quote sets the agent's side apart.
-func quote(text *kit.Text) fyne.CanvasObject {
-	return kit.NewPanel(kit.Surface{Fill: look.Hover, Radius: look.FieldRadius}, kit.Pad(10, 6, text))
 }
 
 func (t *tab) where(exchange engine.Exchange) string {
@@ -98,7 +91,7 @@ func (t *tab) outcome(exchange engine.Exchange) kit.Mark {
 
 func (t *tab) openDetails(exchange engine.Exchange) {
 	d, _ := t.Dialog(t.ctx, t.T("Question from %s", view.PersonName(exchange.Asker)), kit.Broad)
-	reply := quote(kit.Plain(t.reply(exchange)))
+	reply := view.Quote(kit.Plain(t.reply(exchange)))
 	kit.Show(reply, t.reply(exchange) != "")
 	d.Body(kit.Line(kit.Gap, kit.NewBadge().Set(t.outcome(exchange)), kit.Grow(kit.Muted(view.Facts(t.where(exchange), t.cost(exchange))))),
 		kit.Plain(exchange.Question), reply)

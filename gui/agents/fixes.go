@@ -8,6 +8,7 @@ import (
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/character"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/form"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/view"
@@ -76,6 +77,8 @@ func fixFor(w *view.Window, agent engine.Agent, problem engine.Problem) kit.Acti
 		return action(w.T("Move it aside…"), func() { askToMoveAside(w, target) })
 	case engine.FixSharing:
 		return action(w.T("Decide…"), func() { askAboutSharing(w, agent, target) })
+	case engine.FixGroups:
+		return action(w.T("Join a group"), func() { w.OpenAgent(agent.PubKey, view.Groups) })
 	case engine.FixUseBuiltin:
 		return action(w.T("Use the built-in harness"), func() { configure(w, agent.PubKey, settings.Harness, settings.Builtin) })
 	default:
@@ -99,9 +102,12 @@ func remove(w *view.Window, agent ident.PubKey, deleteKey bool) {
 
 func askToRemove(w *view.Window, agent engine.Agent) {
 	deleteKey := w.Check(w.T("Also delete its key and its API key"), func(bool) {})
+	text := w.T("The agent stops answering and leaves this app. To take it out of its groups, remove it on the website too.")
+	if agent.Site == "" {
+		text = w.T("The agent stops answering and leaves this app. Export it first if you want to keep its character.")
+	}
 	w.Ask(w.Ctx, kit.Question{
-		Title: w.T("Remove %s?", w.AgentName(agent)),
-		Text:  w.T("The agent stops answering and leaves this app. To take it out of its groups, remove it on the website too."),
+		Title: w.T("Remove %s?", w.AgentName(agent)), Text: text,
 		Extra: []fyne.CanvasObject{kit.Line(0, deleteKey.Button)},
 		Yes:   w.T("Remove"), Style: kit.Danger, OnYes: func() { remove(w, agent.PubKey, deleteKey.On) },
 	})
@@ -142,11 +148,19 @@ func askAboutSharing(w *view.Window, agent engine.Agent, termsURL string) {
 		}
 	}
 	keep := w.Button(w.T("Answer only me"), nil, decide(settings.Off)).As(kit.Primary)
+	advice := w.T("To serve a class, choose “Own API key” as the model on the website. Then enter an API key or a local model here.")
+	edit := w.Button(w.T("Edit on the website"), theme.DocumentCreateIcon(), func() { w.Browse(agent.EditorURL) })
+	if agent.Site == "" {
+		advice = w.T("To serve a class, choose “Own API key” as the model in the agent's character. Then enter an API key or a local model.")
+		edit = w.Button(w.T("Edit the character…"), theme.DocumentCreateIcon(), func() {
+			d.Close()
+			character.Edit(w, agent)
+		})
+	}
 	d.Body(
 		kit.Plain(w.T("A subscription is personal. As far as we know, its terms do not allow other people to use it, and you could lose your account.")),
 		kit.Line(0, w.Button(w.T("Read the terms"), theme.DocumentIcon(), func() { w.Browse(termsURL) })),
-		kit.Plain(w.T("To serve a class, choose “Own API key” as the model on the website. Then enter an API key or a local model here.")),
-		kit.Line(0, w.Button(w.T("Edit on the website"), theme.DocumentCreateIcon(), func() { w.Browse(agent.EditorURL) })))
+		kit.Plain(advice), kit.Line(0, edit))
 	d.Buttons(w.Button(w.T("Share anyway"), nil, decide(settings.On)), kit.Grow(), d.Cancel(), keep)
 	w.Focus(keep)
 }

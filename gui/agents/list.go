@@ -94,7 +94,7 @@ func (r *roster) update() {
 // describe sums up the list. For a first agent that is not ready, it goes on counting the steps of the first run.
 func (r *roster) describe() string {
 	agents := r.Snapshot.Agents
-	if first := agents[0]; len(agents) == 1 && first.State == engine.NeedsSetup && first.Problem != nil {
+	if first := agents[0]; len(agents) == 1 && first.Site != "" && first.State == engine.NeedsSetup && first.Problem != nil {
 		switch code := first.Problem.Code; {
 		case code == engine.CodeNotSaved:
 			return r.T("Step 2 of 3: name your agent on the website and save it.")

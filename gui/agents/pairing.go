@@ -18,25 +18,6 @@ const (
 	byPhone
 )
 
-// Add starts to connect another agent.
-func Add(w *view.Window) {
-	if w.Snapshot.Site == "" {
-		w.OpenAgents()
-		return
-	}
-	d, _ := w.Dialog(w.Ctx, w.T("Add an agent"), kit.Narrow)
-	choose := func(chosen way) func() {
-		return func() {
-			d.Close()
-			pair(w, chosen)
-		}
-	}
-	connect := w.Button(w.T("Connect"), nil, choose(inBrowser)).As(kit.Primary)
-	d.Body(kit.Plain(w.T("Confirm in your browser, then name your agent and pick its groups there.")))
-	d.Buttons(d.Cancel(), w.Button(w.T("Use my phone"), nil, choose(byPhone)), connect)
-	w.Focus(connect)
-}
-
 type pairing struct {
 	*view.Window
 	dialog *kit.Dialog
@@ -128,11 +109,17 @@ func askIsThisYou(w *view.Window, agent engine.Agent) {
 			w.Command(func(ctx context.Context, e *engine.Engine) error { return e.ConfirmOwner(ctx, agent.PubKey, isMe) })
 		}
 	}
+	who := w.T("This account has used the connection link and now owns the agent:")
+	advice := w.T("Anyone can choose any name. Say yes only if your own phone went on to the agent's settings, or if this key is the one in your profile.")
+	if agent.Site == "" {
+		who = w.T("The imported file names this account as the agent's owner:")
+		advice = w.T("The owner can use your subscription. Say yes only if this key is the one in your profile.")
+	}
 	d.Body(
-		kit.Plain(w.T("This account has used the connection link and now owns the agent:")),
+		kit.Plain(who),
 		kit.NewPanel(kit.Outline(), kit.Pad(12, 10,
 			kit.Column(2, kit.Title(view.PersonName(agent.Owner)).Lines(1), kit.Muted(agent.Owner.PubKey.Npub())))),
-		kit.Plain(w.T("Anyone can choose any name. Say yes only if your own phone went on to the agent's settings, or if this key is the one in your profile.")))
+		kit.Plain(advice))
 	d.Buttons(w.Button(w.T("Later"), nil, d.Close), kit.Grow(),
 		w.Button(w.T("No, remove the agent"), nil, answer(false)), w.Button(w.T("Yes, that is me"), nil, answer(true)).As(kit.Primary))
 }

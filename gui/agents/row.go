@@ -1,7 +1,6 @@
 package agents
 
 import (
-	"cmp"
 	"context"
 	"image"
 	"reflect"
@@ -48,6 +47,7 @@ func newRow(ctx context.Context, w *view.Window) *row {
 			kit.Line(kit.Gap, kit.Grow(kit.Line(kit.Gap, r.name, r.state.Panel)), r.power, r.settings, r.more),
 			r.model, r.work))),
 		r.problem.Panel))
+	r.card.OnClick = func() { r.openPage(view.Groups) }
 	r.card.OnEnter = r.onMore
 	r.card.OnDelete = func() { askToRemove(w, r.agent) }
 	return r
@@ -59,7 +59,7 @@ func (r *row) show(agent engine.Agent) {
 	}
 	before := r.agent
 	r.agent = agent
-	if before.PubKey == "" || before.Picture != agent.Picture || before.Name != agent.Name {
+	if before.PubKey == "" || before.Picture != agent.Picture || r.AgentName(before) != r.AgentName(agent) {
 		r.showAvatar()
 	}
 	r.name.Set(r.AgentName(agent))
@@ -81,16 +81,14 @@ func (r *row) isOff() bool { return r.agent.State == engine.Stopped || r.agent.S
 
 func (r *row) describeModel() string {
 	agent := r.agent
-	var runtime, harness string
-	switch agent.Runtime {
-	case "":
+	if agent.Runtime == "" {
 		return r.T("Agent key %s", agent.PubKey.Short())
-	case engine.Claude:
-		runtime = r.T("Claude (Claude Code subscription)")
-	case engine.Codex:
-		runtime = r.T("ChatGPT (Codex subscription)")
-	case engine.OwnKey:
-		runtime = r.T("Own API key")
+	}
+	runtime, harness := string(agent.Runtime), ""
+	for _, known := range r.Runtimes() {
+		if known.Value == agent.Runtime {
+			runtime = known.Label
+		}
 	}
 	audience := r.T("Answers only you")
 	if agent.Harness == settings.Buzz {
@@ -98,14 +96,18 @@ func (r *row) describeModel() string {
 	} else if agent.RespondTo == engine.Anyone && (agent.Problem == nil || agent.Problem.Code != engine.CodeShareSubscription) {
 		audience = r.T("Open to group members")
 	}
-	return view.Facts(cmp.Or(runtime, string(agent.Runtime)), agent.Settings.Get(settings.Model), harness, audience)
+	return view.Facts(runtime, agent.Settings.Get(settings.Model), harness, audience)
 }
 
 func (r *row) describeWork() string {
 	const named = 3
 	var groups []string
 	for _, group := range r.agent.Groups[:min(named, len(r.agent.Groups))] {
-		groups = append(groups, view.GroupName(group))
+		if group.Muted {
+			groups = append(groups, r.T("%s (muted)", view.GroupName(group)))
+		} else {
+			groups = append(groups, view.GroupName(group))
+		}
 	}
 	if rest := len(r.agent.Groups) - named; rest > 0 {
 		groups = append(groups, r.T("%d more", rest))
@@ -134,6 +136,15 @@ func (r *row) showAvatar() {
 	})
 }
 
+// hasPage is false until the agent is saved, and once it is removed.
+func (r *row) hasPage() bool { return r.agent.Runtime != "" && r.agent.State != engine.Removed }
+
+func (r *row) openPage(section view.Section) {
+	if r.hasPage() {
+		r.OpenAgent(r.agent.PubKey, section)
+	}
+}
+
 func (r *row) onPower() {
 	if key := r.agent.PubKey; r.isOff() {
 		start(r.Window, key)
@@ -155,6 +166,11 @@ func (r *row) onMore() {
 			kit.Action{Label: r.T("Pause for a lesson…"), Icon: theme.MediaPauseIcon(), Do: func() { askToPause(r.Window, agent) }})
 	}
 	actions = append(actions, kit.Action{Label: r.T("Show activity"), Icon: theme.ListIcon(), Do: func() { r.OpenActivity(agent.PubKey) }})
+	if r.hasPage() {
+		actions = append(actions,
+			kit.Action{Label: r.T("Groups and follows"), Icon: theme.AccountIcon(), Do: func() { r.openPage(view.Groups) }},
+			kit.Action{Label: r.T("Character and export"), Icon: theme.DocumentIcon(), Do: func() { r.openPage(view.Character) }})
+	}
 	if agent.State != engine.Removed && agent.EditorURL != "" {
 		actions = append(actions,
 			kit.Action{Label: r.T("Edit on the website"), Icon: theme.DocumentCreateIcon(), Do: func() { r.Browse(agent.EditorURL) }})

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -25,7 +26,9 @@ func FollowLink(w *view.Window, address string) {
 		w.Report(err)
 	case w.Snapshot.Site == "":
 		w.TypedSite = origin
-		w.OpenAgents()
+		if w.OpenAgents(); len(w.Snapshot.Agents) > 0 { // agents without a website have replaced the first run
+			AskForSite(w, func() { Add(w) })
+		}
 	case w.Snapshot.Site != origin:
 		AskToSwitch(w, origin)
 	}
@@ -52,10 +55,10 @@ func AskToSwitch(w *view.Window, origin string) {
 	})
 }
 
-// AskForSite takes the address of another site.
-func AskForSite(w *view.Window) {
+// AskForSite takes the address of a site. then runs if it is set without a switch.
+func AskForSite(w *view.Window, then func()) {
 	d, ctx := w.Dialog(w.Ctx, w.T("Your Edufeed site"), kit.Narrow)
-	entry := w.Entry(w.T("For example edufeed.org"), w.Snapshot.Site, func(string) { d.Status.Set(kit.Mark{}) })
+	entry := w.Entry(w.T("For example edufeed.org"), cmp.Or(w.Snapshot.Site, w.TypedSite), func(string) { d.Status.Set(kit.Mark{}) })
 	submit := func() {
 		d.Status.Set(kit.Busy(w.T("Checking the site…")))
 		setSite(ctx, w, entry.Text, len(w.Snapshot.Agents) == 0, func(err error) {
@@ -66,6 +69,9 @@ func AskForSite(w *view.Window) {
 			}
 			if d.Close(); isOther {
 				AskToSwitch(w, other.To)
+			} else {
+				w.Snapshot = w.Engine.Snapshot() // then must not wait for the next one
+				then()
 			}
 		})
 	}

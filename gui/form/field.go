@@ -38,10 +38,7 @@ func newField(w *view.Window, setting settings.Setting, value string, onChange f
 	label := setting.Label.In(w.Language)
 	switch setting.Kind {
 	case settings.Choice:
-		options := make([]kit.Option[string], len(setting.Options))
-		for i, option := range setting.Options {
-			options[i] = kit.Option[string]{Value: option.Value, Label: option.Label.In(w.Language)}
-		}
+		options := w.Options(setting.Options)
 		choice := kit.NewChoice(w.Kit, edited)
 		f.put = func(value string) { choice.Offer(options, cmp.Or(value, setting.Default)) }
 		f.control, f.line = choice.Button, kit.Line(kit.Gap, kit.Grow(choice.Button))
@@ -69,15 +66,21 @@ func (f *field) set(value string) {
 }
 
 func (f *field) read(text string) {
-	if f.value, f.err = f.Clean(text); f.err != nil {
-		f.note.In(look.Bad.Text()).Set(f.window.Explain(f.err))
+	f.value, f.err = f.Clean(text)
+	Annotate(f.window, f.note, f.Help.In(f.window.Language), f.err)
+}
+
+// Annotate puts the help below a control, or else what is wrong with its value.
+func Annotate(w *view.Window, note *kit.Text, help string, err error) {
+	if err != nil {
+		note.In(look.Bad.Text()).Set(w.Explain(err))
 	} else {
-		f.note.In(look.Muted).Set(f.Help.In(f.window.Language))
+		note.In(look.Muted).Set(help)
 	}
 }
 
-// Labelled is one line of a form.
-func Labelled(label string, control, note fyne.CanvasObject) fyne.CanvasObject {
+// Labelled is one line of a form: a control, and any notes below it.
+func Labelled(label string, control ...fyne.CanvasObject) fyne.CanvasObject {
 	return kit.TopLine(kit.Gap,
-		kit.Fixed(labelWidth, 0, kit.Pad(0, kit.Gap, kit.Strong(label))), kit.Grow(kit.Column(kit.Tight, control, note)))
+		kit.Fixed(labelWidth, 0, kit.Pad(0, kit.Gap, kit.Strong(label))), kit.Grow(kit.Column(kit.Tight, control...)))
 }

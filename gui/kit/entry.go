@@ -125,8 +125,16 @@ func (c oneLine) Content() string {
 }
 
 // TappedSecondary replaces Fyne's menu, which follows the system's language.
-func (e *Entry) TappedSecondary(*fyne.PointEvent) {
-	k, clipboard := e.kit, e.kit.App.Clipboard()
+func (e *Entry) TappedSecondary(*fyne.PointEvent) { e.kit.editMenu(e) }
+
+type editor interface {
+	fyne.CanvasObject
+	fyne.Focusable
+	fyne.Shortcutable
+}
+
+func (k *Kit) editMenu(e editor) {
+	clipboard := k.App.Clipboard()
 	send := func(shortcut fyne.Shortcut) func() { return func() { e.TypedShortcut(shortcut) } }
 	k.Apply(func() {
 		k.Focus(e)

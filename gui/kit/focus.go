@@ -91,6 +91,9 @@ func (k *Kit) ByKeyboard(change func()) {
 // TypedKey handles the keys that mean the same everywhere.
 func (k *Kit) TypedKey(event *fyne.KeyEvent) {
 	k.ByKeyboard(func() {
+		if k.OnScreenKey != nil && !k.Covered() && k.OnScreenKey(event.Name) {
+			return
+		}
 		switch event.Name {
 		case fyne.KeyEscape:
 			if len(k.layers) > 0 {

@@ -17,6 +17,8 @@ type Kit struct {
 	// OnKey and OnShortcut get what no widget has a use for. OnShortcut reports whether it took the shortcut.
 	OnKey      func(fyne.KeyName)
 	OnShortcut func(fyne.Shortcut) bool
+	// OnScreenKey, if set, sees keys first while no dialog is open, and reports whether it took the key.
+	OnScreenKey func(fyne.KeyName) bool
 
 	do     func(func())
 	layers []*layer

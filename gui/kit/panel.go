@@ -159,9 +159,11 @@ type Mark struct {
 // Note is an icon and words on a tinted surface: a badge, or a notice with buttons.
 type Note struct {
 	*Panel
-	icon *Icon
-	text *Text
-	pill bool
+	// Working is set while the note stands for work that must not be begun twice.
+	Working bool
+	icon    *Icon
+	text    *Text
+	pill    bool
 }
 
 // NewBadge makes a small note for one or two words. It is hidden until it is Set.

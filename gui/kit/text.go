@@ -102,8 +102,10 @@ func (t *Text) Set(content string) {
 
 func (t *Text) String() string { return t.content }
 
-// printable drops control characters, and the marks with which a name could reverse the text around it.
-func printable(content string) string {
+func printable(content string) string { return withoutControls(strings.TrimSpace(content)) }
+
+// withoutControls drops control characters, and the marks with which a name could reverse the text around it.
+func withoutControls(content string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\t':
@@ -113,7 +115,7 @@ func printable(content string) string {
 		default:
 			return r
 		}
-	}, strings.TrimSpace(content))
+	}, content)
 }
 
 // font is the bundled face for Latin text. It is nil for other text, which lets Fyne pick among all fonts.

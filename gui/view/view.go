@@ -10,6 +10,7 @@ import (
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/look"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 )
@@ -26,17 +27,31 @@ type Window struct {
 	PracticeURL string
 	// TypedSite is the address in the first step, which outlives a look at another tab.
 	TypedSite string
-	Pictures  *Pictures
+	// Folder is where the last file was opened or saved.
+	Folder   string
+	Pictures *Pictures
 }
 
 // Navigator leads from one screen to another.
 type Navigator interface {
 	OpenAgents()
+	OpenAgent(agent ident.PubKey, section Section)
 	OpenActivity(agent ident.PubKey)
 	OpenRuntimes(runtime engine.Runtime)
 	OpenGuide(topic engine.Topic)
 	StartPractice()
 }
+
+// Section is a part of an agent's page.
+type Section int
+
+// The sections.
+const (
+	Groups Section = iota
+	Follows
+	Character
+	Programs
+)
 
 // Screen is the content of a tab. It is built when the tab is opened and dropped when it is left.
 type Screen struct {
@@ -45,6 +60,10 @@ type Screen struct {
 	Update func()     // shows a new snapshot
 	Opened func()     // runs once the screen is laid out
 	Search *kit.Entry // where the search shortcut leads
+
+	OnKey  func(fyne.KeyName) bool // becomes the kit's OnScreenKey
+	OnNew  func()                  // replaces what Ctrl+N does
+	OnDrop func(paths []string)    // takes files that are dropped on the window
 }
 
 // Agent finds an agent in the snapshot.
@@ -63,6 +82,24 @@ func (w *Window) Command(command func(context.Context, *engine.Engine) error) {
 		if err != nil {
 			w.Report(err)
 		}
+	})
+}
+
+// Attempt runs work for a dialog or a page, whose status shows that it is busy and then why it failed.
+// While it is busy, it ignores further attempts, such as a second Enter.
+func Attempt[T any](ctx context.Context, w *Window, status *kit.Note, busy string, work func() (T, error), then func(T)) {
+	if status.Working {
+		return
+	}
+	status.Working = true
+	status.Set(kit.Busy(busy))
+	kit.Fetch(ctx, w.Kit, work, func(result T, err error) {
+		if status.Working = false; err != nil {
+			status.Set(w.Failure(err))
+			return
+		}
+		status.Set(kit.Mark{})
+		then(result)
 	})
 }
 
@@ -95,6 +132,11 @@ func (w *Window) Copy(text string) { w.App.Clipboard().SetContent(text) }
 // Frame is the usual screen: a bar that stays, above a page that scrolls.
 func Frame(bar fyne.CanvasObject, page *kit.Page) fyne.CanvasObject {
 	return kit.Column(0, kit.Narrowed(kit.Pad(kit.Wide, 10, bar)), kit.Grow(page))
+}
+
+// Quote sets the agent's words apart.
+func Quote(words fyne.CanvasObject) fyne.CanvasObject {
+	return kit.NewPanel(kit.Surface{Fill: look.Hover, Radius: look.FieldRadius}, kit.Pad(10, 6, words))
 }
 
 // NewPage is a page with the screens' margins.

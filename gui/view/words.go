@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/look"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
@@ -20,18 +21,36 @@ func (w *Window) AgentName(agent engine.Agent) string {
 	if agent.Runtime == "" { // not saved yet
 		return w.T("New agent")
 	}
-	return oneLine(agent.Name)
+	return OneLine(agent.Name)
 }
 
 // PersonName is a member's name, or the start of their key.
 func PersonName(person engine.Person) string {
-	return cmp.Or(oneLine(person.Name), person.PubKey.Short())
+	return cmp.Or(OneLine(person.Name), person.PubKey.Short())
 }
 
 // GroupName is a group's name, or its id.
-func GroupName(group engine.Group) string { return cmp.Or(oneLine(group.Name), group.ID) }
+func GroupName(group engine.Group) string { return cmp.Or(OneLine(group.Name), group.ID) }
 
-func oneLine(name string) string { return strings.Join(strings.Fields(name), " ") }
+// OneLine puts a text on one line.
+func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// Runtimes are the kinds of model, in the website's words.
+func (w *Window) Runtimes() []kit.Option[engine.Runtime] {
+	return []kit.Option[engine.Runtime]{
+		{Value: engine.OwnKey, Label: w.T("Own API key")},
+		{Value: engine.Claude, Label: w.T("Claude (Claude Code subscription)")},
+		{Value: engine.Codex, Label: w.T("ChatGPT (Codex subscription)")},
+	}
+}
+
+// Options translates the options of a setting.
+func (w *Window) Options(options []settings.Option) (translated []kit.Option[string]) {
+	for _, option := range options {
+		translated = append(translated, kit.Option[string]{Value: option.Value, Label: option.Label.In(w.Language)})
+	}
+	return translated
+}
 
 // State marks what an agent is doing.
 func (w *Window) State(state engine.State) kit.Mark {
@@ -53,6 +72,11 @@ func (w *Window) State(state engine.State) kit.Mark {
 	default:
 		return kit.Mark{Word: w.T("Stopped"), Icon: theme.MediaStopIcon(), Tone: look.Neutral}
 	}
+}
+
+// TooLong marks a paste that a kit.Area has refused.
+func (w *Window) TooLong() kit.Mark {
+	return kit.Failure(w.T("That text is too long. Up to %s characters fit here.", w.Number(kit.MaxArea)))
 }
 
 // Number groups digits as the language does.

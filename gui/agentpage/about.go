@@ -1,0 +1,74 @@
+package agentpage
+
+import (
+	"reflect"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/theme"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/character"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/desktop"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/form"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/view"
+)
+
+func (p *page) character() (*kit.Page, func()) {
+	status, facts := kit.NewNotice(), kit.Column(0)
+	buttons := kit.Line(kit.Gap,
+		p.Button(p.T("Edit the character…"), theme.DocumentCreateIcon(), func() { character.Edit(p.Window, p.agent) }).As(kit.Primary),
+		p.Button(p.T("Export…"), theme.DocumentSaveIcon(), func() { character.Export(p.Window, p.agent) }),
+		p.Button(p.T("Copy its public key"), theme.ContentCopyIcon(), func() {
+			p.Copy(p.agent.PubKey.Npub())
+			status.Set(kit.Success(p.T("Copied. With this key, an admin can add the agent to a group.")))
+		}))
+	var shown *engine.Character
+	return view.NewPage(kit.Card(kit.Column(10, buttons, status.Panel, facts))), func() {
+		c, err := p.Engine.Character(p.agent.PubKey)
+		if err != nil || reflect.DeepEqual(shown, &c) {
+			return
+		}
+		shown = &c
+		kit.Fill(facts,
+			p.fact(p.T("Instructions"), c.Instructions), p.fact(p.T("Traits"), strings.Join(c.Traits, ", ")),
+			p.fact(p.T("Worldview"), c.Worldview), p.fact(p.T("Communication style"), c.Style),
+			p.fact(p.T("Public key"), p.agent.PubKey.Npub()))
+	}
+}
+
+func (p *page) fact(label, value string) fyne.CanvasObject {
+	text := kit.Plain(value).Lines(8)
+	if value == "" {
+		text = kit.Muted(p.T("None yet"))
+	}
+	return form.Labelled(label, kit.Pad(0, kit.Gap, text))
+}
+
+func (p *page) programs() (*kit.Page, func()) {
+	installation, err := desktop.Current()
+	if err != nil {
+		return view.NewPage(kit.NewNotice().Set(p.Failure(err))), func() {}
+	}
+	line, status := mcpLine(installation.Program, p.agent), kit.NewNotice()
+	copyLine := p.Button(p.T("Copy the line"), theme.ContentCopyIcon(), func() {
+		p.Copy(line)
+		status.Set(kit.Success(p.T("Copied. Run it once in a terminal.")))
+	}).As(kit.Primary)
+	if p.PracticeURL != "" {
+		copyLine.OnPress = func() { status.Set(kit.Hint(p.T("Other programs cannot reach a practice agent."))) }
+	}
+	return view.NewPage(kit.Card(kit.Column(10,
+		kit.Strong(p.T("Claude Code and other MCP clients")),
+		kit.Plain(p.T("Your own Claude Code can read this agent's groups and suggest messages. Nothing is posted until you accept it under Suggestions.")),
+		view.Quote(kit.Plain(line)), kit.Line(0, copyLine), status.Panel,
+		kit.NewNotice().Set(kit.Warning(p.T("In this app a group can only chat. That promise does not cover your MCP client: it reads what members write, with their names, and it may have your files and a shell. Check what it asks to do.")))))), func() {}
+}
+
+// mcpLine names the agent by its key, which outlasts a new name.
+func mcpLine(program string, agent engine.Agent) string {
+	key := string(agent.PubKey)
+	quoted := "'" + strings.ReplaceAll(program, "'", `'\''`) + "'"
+	return "claude mcp add --scope user edufeed-" + key[:8] + " -- " + quoted + " mcp " + key[:16]
+}
