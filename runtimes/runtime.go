@@ -56,6 +56,9 @@ type Usage struct {
 	Output int64 `json:"output"`
 }
 
+// Reaches reports whether a budget is used up. Zero is no budget.
+func (u Usage) Reaches(budget int64) bool { return budget > 0 && u.Input+u.Output >= budget }
+
 // Model is an entry of a runtime's model list.
 type Model struct {
 	ID      string   `json:"id"`

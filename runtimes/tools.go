@@ -2,11 +2,18 @@ package runtimes
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 )
 
 // PermitTimeout is how long the owner has to allow a call. No answer counts as Deny.
 const PermitTimeout = 5 * time.Minute
+
+// MaxCalls is the number of tool calls after which a turn is cut short.
+const MaxCalls = 100
 
 // Level is how far a private turn's tools reach.
 type Level string
@@ -24,6 +31,17 @@ type Tools struct {
 	Folder string // absolute
 	// Servers run for the length of a turn. Each of their calls is asked, at either level.
 	Servers []MCPServer
+}
+
+// CheckFolder says what is wrong with the working folder.
+func (t Tools) CheckFolder() error {
+	if !filepath.IsAbs(t.Folder) {
+		return errors.New("tools need a working folder")
+	}
+	if info, err := os.Stat(t.Folder); err != nil || !info.IsDir() {
+		return fmt.Errorf("the working folder %q is not there", t.Folder)
+	}
+	return nil
 }
 
 // MCPServer is an entry of the owner's mcpServers. It has either a command or an address.

@@ -15,12 +15,15 @@ func (f chatFormat) content() {
 	if f.reply.Reasoning != "" {
 		f.delta(object{"role": "assistant", "reasoning_content": f.reply.Reasoning})
 	}
-	for _, piece := range halves(f.reply.Text) {
+	for _, piece := range f.pieces(f.reply.Text) {
 		f.delta(object{"role": "assistant", "content": piece})
 	}
 	if tool := f.reply.Tool; tool != nil {
-		function := object{"name": tool.Name, "arguments": tool.Arguments}
+		function := object{"name": tool.Name, "arguments": ""}
 		f.delta(object{"tool_calls": []object{{"index": 0, "id": f.id("call"), "type": "function", "function": function}}})
+		for _, piece := range f.pieces(tool.Arguments) {
+			f.delta(object{"tool_calls": []object{{"index": 0, "function": object{"arguments": piece}}}})
+		}
 	}
 }
 
@@ -45,8 +48,11 @@ func (f messagesFormat) content() {
 			return
 		}
 		f.event("content_block_start", object{"index": index, "content_block": start})
-		for _, piece := range halves(text) {
+		for _, piece := range f.pieces(text) {
 			f.event("content_block_delta", object{"index": index, "delta": object{"type": deltaType, field: piece}})
+		}
+		if field == "thinking" {
+			f.event("content_block_delta", object{"index": index, "delta": object{"type": "signature_delta", "signature": f.id("signed")}})
 		}
 		f.event("content_block_stop", object{"index": index})
 		index++
@@ -70,7 +76,7 @@ func (f messagesFormat) finish() {
 type responsesFormat struct{ stream }
 
 func (f responsesFormat) content() {
-	f.event("response.created", object{"response": object{"id": f.id("resp")}})
+	f.event("response.created", object{"response": object{"id": f.id("resp"), "model": f.request.Model}})
 	if f.reply.Reasoning != "" {
 		f.event("response.output_item.added", object{"item": object{"type": "reasoning", "id": f.id("rs"), "summary": []object{}}})
 		f.event("response.reasoning_summary_text.delta", object{"item_id": f.id("rs"), "summary_index": 0, "delta": f.reply.Reasoning})
@@ -79,7 +85,7 @@ func (f responsesFormat) content() {
 	if f.reply.Text != "" {
 		message := object{"type": "message", "role": "assistant", "id": f.id("msg"), "content": []object{}}
 		f.event("response.output_item.added", object{"item": message})
-		for _, piece := range halves(f.reply.Text) {
+		for _, piece := range f.pieces(f.reply.Text) {
 			f.event("response.output_text.delta", object{"item_id": f.id("msg"), "delta": piece})
 		}
 		message["content"] = []object{{"type": "output_text", "text": f.reply.Text}}
@@ -90,7 +96,11 @@ func (f responsesFormat) content() {
 	case tool.FreeForm:
 		f.done(object{"type": "custom_tool_call", "call_id": f.id("call"), "name": tool.Name, "input": tool.Arguments})
 	default:
-		f.done(object{"type": "function_call", "call_id": f.id("call"), "name": tool.Name, "arguments": tool.Arguments})
+		call := object{"type": "function_call", "call_id": f.id("call"), "name": tool.Name, "arguments": tool.Arguments}
+		if tool.Namespace != "" {
+			call["namespace"] = tool.Namespace
+		}
+		f.done(call)
 	}
 }
 

@@ -26,6 +26,17 @@ func Say(text string) Script { return Always(Reply{Text: text}) }
 // Always is a script with one reply to everything.
 func Always(reply Reply) Script { return func(Request) Reply { return reply } }
 
+// Steps is a script for a turn with tools. It gives the first reply, the second after one tool result, and so on.
+// The last reply repeats.
+func Steps(replies ...Reply) Script {
+	return func(request Request) Reply { return replies[min(len(request.Results), len(replies)-1)] }
+}
+
+// Call is a reply that calls a tool.
+func Call(name, arguments string) Reply {
+	return Reply{Tool: &ToolCall{Name: name, Arguments: arguments}}
+}
+
 // Reply is what the server does with one request. The zero value is an empty answer.
 type Reply struct {
 	Text      string
@@ -36,6 +47,8 @@ type Reply struct {
 	InputTokens, OutputTokens int
 	// Delay passes before the first byte, unless the caller gives up.
 	Delay time.Duration
+	// Pace, if set, streams word by word, with this pause after each event.
+	Pace time.Duration
 
 	// A Status replaces the stream with Header and Body.
 	Status int
@@ -62,10 +75,12 @@ type ToolCall struct {
 	Arguments string // JSON
 	// FreeForm makes it a custom tool call of the Responses API, whose Arguments are any text.
 	FreeForm bool
+	// Namespace is where the Responses API lists the tool. Codex has one for each MCP server.
+	Namespace string
 }
 
-// Server is an http.Handler for /v1/chat/completions, /v1/messages, /v1/responses and /v1/models, under any prefix.
-// It starts no goroutine, so it also works inside testing/synctest.
+// Server is an http.Handler for /v1/chat/completions, /v1/messages, /v1/responses, /v1/models and
+// /v1/audio/transcriptions, under any prefix. It starts no goroutine, so it also works inside testing/synctest.
 type Server struct {
 	mu       sync.Mutex
 	script   Script
@@ -98,7 +113,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case endpoint == "models":
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(object{"object": "list", "has_more": false, "data": []object{{"id": Model}}})
-	case r.Method == http.MethodPost && (api == Chat || api == Messages || api == Responses):
+	case r.Method == http.MethodPost && slices.Contains([]API{Chat, Messages, Responses, Transcriptions}, api):
 		s.answer(w, r, api)
 	default:
 		http.NotFound(w, r)
@@ -128,9 +143,14 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, api API) {
 		_, _ = io.WriteString(w, reply.Body)
 		return
 	}
+	if api == Transcriptions {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(object{"text": reply.Text})
+		return
+	}
 	reply.InputTokens, reply.OutputTokens = cmp.Or(reply.InputTokens, 10), cmp.Or(reply.OutputTokens, 5)
 	w.Header().Set("Content-Type", "text/event-stream")
-	stream{w: w, request: request, reply: reply}.run(r.Context())
+	stream{ctx: r.Context(), w: w, request: request, reply: reply}.run()
 }
 
 func pause(ctx context.Context, delay time.Duration) bool {

@@ -1,8 +1,10 @@
 package modelmock
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -16,6 +18,8 @@ const (
 	Chat      API = "chat/completions"
 	Messages  API = "messages"
 	Responses API = "responses"
+	// Transcriptions is answered with the reply's Text.
+	Transcriptions API = "audio/transcriptions"
 )
 
 // Request is one model call.
@@ -30,6 +34,9 @@ type Request struct {
 	System string   // all system and developer text, joined by newlines
 	Prompt string   // the text of all other messages, likewise
 	Tools  []string // the name or type of each tool on offer, wherever the request lists it
+	// Results are the texts of the tool results, oldest first. They are not part of Prompt.
+	Results []string
+	Audio   []byte // the file of a transcription
 }
 
 type wireRequest struct {
@@ -44,52 +51,75 @@ type wireRequest struct {
 type wireMessage struct {
 	Role    string     `json:"role"`
 	Content wireText   `json:"content"`
-	Tools   []wireTool `json:"tools"` // Codex lists tools in an item of type additional_tools
+	Output  wireText   `json:"output"` // a tool's result in the Responses API
+	Tools   []wireTool `json:"tools"`  // Codex lists tools in an item of type additional_tools
 }
 
 type wireTool struct {
-	Name string `json:"name"`
-	Type string `json:"type"`
+	Name     string `json:"name"`
+	Type     string `json:"type"`
+	Function struct {
+		Name string `json:"name"`
+	} `json:"function"`
 }
 
-// wireText is a string, or a list of blocks with text.
-type wireText []string
+// wireText is a string, or a list of blocks with text and with the tool results of Anthropic's API.
+type wireText struct{ texts, results []string }
 
 func (t *wireText) UnmarshalJSON(data []byte) error {
 	var text string
 	if json.Unmarshal(data, &text) == nil {
-		*t = wireText{text}
+		t.texts = []string{text}
 		return nil
 	}
 	var blocks []struct {
-		Text string `json:"text"`
+		Type    string   `json:"type"`
+		Text    string   `json:"text"`
+		Content wireText `json:"content"`
 	}
 	err := json.Unmarshal(data, &blocks)
 	for _, block := range blocks {
-		*t = append(*t, block.Text)
+		if block.Type == "tool_result" {
+			t.results = append(t.results, lines(block.Content.texts))
+		} else {
+			t.texts = append(t.texts, block.Text)
+		}
 	}
 	return err
 }
 
+func lines(texts []string) string { return strings.Join(texts, "\n") }
+
 func parseRequest(api API, r *http.Request, body []byte) Request {
 	var wire wireRequest
 	_ = json.Unmarshal(body, &wire) // what cannot be read stays in Body
-	system, prompt, tools := slices.Concat(wire.System, wire.Instructions), wireText{}, wire.Tools
+	var prompt, results []string
+	system, tools := slices.Concat(wire.System.texts, wire.Instructions.texts), wire.Tools
 	for _, message := range slices.Concat(wire.Messages, wire.Input) {
 		tools = append(tools, message.Tools...)
-		if message.Role == "system" || message.Role == "developer" {
-			system = append(system, message.Content...)
-		} else {
-			prompt = append(prompt, message.Content...)
+		switch {
+		case message.Role == "system" || message.Role == "developer":
+			system = append(system, message.Content.texts...)
+		case message.Role == "tool" || message.Output.texts != nil:
+			results = append(results, lines(slices.Concat(message.Content.texts, message.Output.texts)))
+		default:
+			prompt, results = append(prompt, message.Content.texts...), append(results, message.Content.results...)
 		}
 	}
 	request := Request{
 		API: api, Path: r.URL.Path, Header: r.Header.Clone(), Body: body, Model: wire.Model,
 		Key:    cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")),
-		System: strings.Join(system, "\n"), Prompt: strings.Join(prompt, "\n"),
+		System: lines(system), Prompt: lines(prompt), Results: results,
 	}
 	for _, tool := range tools {
-		request.Tools = append(request.Tools, cmp.Or(tool.Name, tool.Type))
+		request.Tools = append(request.Tools, cmp.Or(tool.Name, tool.Function.Name, tool.Type))
+	}
+	if api == Transcriptions {
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if file, _, err := r.FormFile("file"); err == nil {
+			request.Audio, _ = io.ReadAll(file)
+			request.Model = r.FormValue("model")
+		}
 	}
 	return request
 }

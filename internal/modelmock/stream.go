@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 )
 
 // object is a piece of JSON that is only ever written.
@@ -20,12 +21,13 @@ type format interface {
 }
 
 type stream struct {
+	ctx     context.Context
 	w       http.ResponseWriter
 	request Request
 	reply   Reply
 }
 
-func (s stream) run(ctx context.Context) {
+func (s stream) run() {
 	f := map[API]format{Chat: chatFormat{s}, Messages: messagesFormat{s}, Responses: responsesFormat{s}}[s.request.API]
 	f.content()
 	switch s.reply.End {
@@ -35,7 +37,7 @@ func (s stream) run(ctx context.Context) {
 		panic(http.ErrAbortHandler)
 	case Stall:
 		_ = http.NewResponseController(s.w).Flush()
-		<-ctx.Done()
+		<-s.ctx.Done()
 	case ErrorEvent:
 		s.write("event: error\ndata: %s\n\n",
 			cmp.Or(s.reply.Body, `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`))
@@ -56,6 +58,10 @@ func (s stream) event(name string, data object) {
 func (s stream) data(data object) {
 	encoded, _ := json.Marshal(data) // strings, numbers and objects cannot fail
 	s.write("data: %s\n\n", encoded)
+	if s.reply.Pace > 0 {
+		_ = http.NewResponseController(s.w).Flush()
+		pause(s.ctx, s.reply.Pace)
+	}
 }
 
 func (s stream) id(prefix string) string { return fmt.Sprintf("%s_%d", prefix, s.request.Number) }
@@ -74,8 +80,11 @@ func (s stream) stopReason(whole, tool, cutOff, refusal string) string {
 	}
 }
 
-// halves splits a text in two, so that a client must join the pieces.
-func halves(text string) []string {
+// pieces splits a text, so that a client must join it again.
+func (s stream) pieces(text string) []string {
+	if s.reply.Pace > 0 && strings.Contains(text, " ") {
+		return strings.SplitAfter(text, " ")
+	}
 	runes := []rune(text)
 	if len(runes) == 0 {
 		return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/api/wire"
 )
 
 // maxTokens is required by the API, and counts thinking too.
@@ -30,7 +31,7 @@ func (a anthropicAPI) options(response **http.Response) []option.RequestOption {
 	}
 }
 
-func (a anthropicAPI) ask(ctx context.Context, request runtimes.Request) (*http.Response, error) {
+func (a anthropicAPI) ask(ctx context.Context, request runtimes.Request, private wire.Object) (*http.Response, error) {
 	params := anthropic.MessageNewParams{
 		Model:        a.Model,
 		MaxTokens:    maxTokens,
@@ -40,6 +41,7 @@ func (a anthropicAPI) ask(ctx context.Context, request runtimes.Request) (*http.
 	if request.System != "" {
 		params.System = []anthropic.TextBlockParam{{Text: request.System, CacheControl: anthropic.NewCacheControlEphemeralParam()}}
 	}
+	params.SetExtraFields(private)
 	var response *http.Response
 	options := a.options(&response)
 	if a.Temperature != nil {
@@ -92,6 +94,7 @@ func (anthropicAPI) read(response *http.Response, turn *turn) error {
 		if err := decodeEvent(events.Event().Data, &event); err != nil {
 			return err
 		}
+		turn.show(events.Event().Data)
 		if err := event.addTo(turn); err != nil || event.Type == "message_stop" {
 			return err
 		}

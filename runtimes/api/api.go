@@ -14,6 +14,7 @@ import (
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/api/wire"
 )
 
 // Config is everything that a call uses. Nothing is taken from the environment.
@@ -36,8 +37,8 @@ type runtime struct{ Config }
 
 // dialect is one maker's API at one address.
 type dialect interface {
-	// ask starts a streamed answer.
-	ask(ctx context.Context, request runtimes.Request) (*http.Response, error)
+	// ask starts a streamed answer. Only a private turn has fields to add, such as its history and tools.
+	ask(ctx context.Context, request runtimes.Request, private wire.Object) (*http.Response, error)
 	// read takes in the answer, up to its last event.
 	read(response *http.Response, turn *turn) error
 	listModels(ctx context.Context) (*http.Response, error)
@@ -48,26 +49,29 @@ const drainTime = 100 * time.Millisecond
 
 func (r runtime) Answer(ctx context.Context, request runtimes.Request) (runtimes.Answer, error) {
 	turn := &turn{onOutput: request.OnOutput}
-	err := r.call(ctx, func(d dialect) error {
-		streamCtx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		response, err := d.ask(streamCtx, request)
-		if err != nil {
-			return err
-		}
-		defer closeBody(response)
-		if err := d.read(response, turn); err != nil {
-			return err
-		}
-		defer time.AfterFunc(drainTime, cancel).Stop()
-		drain(response)
-		return nil
-	})
+	err := r.call(ctx, func(d dialect) error { return stream(ctx, d, request, nil, turn) })
 	answer := runtimes.Answer{Usage: turn.usage}
 	if err == nil {
 		answer.Text, err = turn.final()
 	}
 	return answer, err
+}
+
+// stream makes one model call.
+func stream(ctx context.Context, d dialect, request runtimes.Request, private wire.Object, turn *turn) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	response, err := d.ask(ctx, request, private)
+	if err != nil {
+		return err
+	}
+	defer closeBody(response)
+	if err := d.read(response, turn); err != nil {
+		return err
+	}
+	defer time.AfterFunc(drainTime, cancel).Stop()
+	drain(response)
+	return nil
 }
 
 // call runs one exchange, at the second reading of the address if no model server is at the first.

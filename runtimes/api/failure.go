@@ -26,6 +26,11 @@ func isNoModelServer(err error) bool {
 	return ok && strings.HasSuffix(failure.Detail, noModelServerDetail)
 }
 
+func refusedSetting(err error) bool {
+	failure, ok := errors.AsType[*runtimes.Failure](err)
+	return ok && failure.Kind == runtimes.BadSetting && !isNoModelServer(err)
+}
+
 // serviceError is what a provider says went wrong. On the wire it is an object or a bare message.
 type serviceError struct {
 	code    string // a word, or an HTTP status

@@ -16,10 +16,10 @@ type listedModel struct {
 	DisplayName string `json:"display_name"`
 }
 
-func (r runtime) Models(ctx context.Context) ([]runtimes.Model, error) {
+func list[T any](ctx context.Context, r runtime) ([]T, error) {
 	var list struct {
-		Object string        `json:"object"`
-		Data   []listedModel `json:"data"`
+		Object string `json:"object"`
+		Data   []T    `json:"data"`
 	}
 	err := r.call(ctx, func(d dialect) error {
 		response, err := d.listModels(ctx)
@@ -33,11 +33,16 @@ func (r runtime) Models(ctx context.Context) ([]runtimes.Model, error) {
 		}
 		return nil
 	})
+	return list.Data, err
+}
+
+func (r runtime) Models(ctx context.Context) ([]runtimes.Model, error) {
+	all, err := list[listedModel](ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	var models []runtimes.Model
-	for _, listed := range list.Data {
+	for _, listed := range all {
 		if listed.ID != "" && r.canChat(listed.ID) {
 			models = append(models, runtimes.Model{ID: listed.ID, Name: cmp.Or(listed.DisplayName, listed.Name)})
 		}

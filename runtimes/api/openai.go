@@ -13,6 +13,7 @@ import (
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/api/wire"
 )
 
 // openAI is the chat completions API, which OpenRouter and local servers speak too.
@@ -29,7 +30,7 @@ func (o openAI) options(response **http.Response) []option.RequestOption {
 	}
 }
 
-func (o openAI) ask(ctx context.Context, request runtimes.Request) (*http.Response, error) {
+func (o openAI) ask(ctx context.Context, request runtimes.Request, private wire.Object) (*http.Response, error) {
 	params := openai.ChatCompletionNewParams{
 		Model:           o.Model,
 		ReasoningEffort: openai.ReasoningEffort(strings.ToLower(o.Effort)),
@@ -42,6 +43,7 @@ func (o openAI) ask(ctx context.Context, request runtimes.Request) (*http.Respon
 	if o.Temperature != nil {
 		params.Temperature = openai.Float(*o.Temperature)
 	}
+	params.SetExtraFields(private)
 	var response *http.Response
 	service := openai.NewChatCompletionService(o.options(&response)...)
 	err := service.NewStreaming(ctx, params).Err()
@@ -80,30 +82,10 @@ type chatChunk struct {
 }
 
 type chatMessage struct {
-	Content          chatText `json:"content"`
-	Refusal          string   `json:"refusal"`
-	Reasoning        string   `json:"reasoning"`
-	ReasoningContent string   `json:"reasoning_content"`
-}
-
-// chatText is a string, or a list of parts of which only those of type "text" are the answer.
-type chatText string
-
-func (t *chatText) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		return json.Unmarshal(data, (*string)(t))
-	}
-	var parts []struct {
-		Type string   `json:"type"`
-		Text chatText `json:"text"`
-	}
-	err := json.Unmarshal(data, &parts)
-	for _, part := range parts {
-		if part.Type == "text" {
-			*t += part.Text
-		}
-	}
-	return err
+	Content          wire.ChatText `json:"content"`
+	Refusal          string        `json:"refusal"`
+	Reasoning        string        `json:"reasoning"`
+	ReasoningContent string        `json:"reasoning_content"`
 }
 
 func (openAI) read(response *http.Response, turn *turn) error {
@@ -121,6 +103,7 @@ func (openAI) read(response *http.Response, turn *turn) error {
 		if err := decodeEvent(data, &chunk); err != nil {
 			return err
 		}
+		turn.show(data)
 		if err := chunk.addTo(turn); err != nil {
 			return err
 		}
@@ -134,13 +117,18 @@ func (openAI) read(response *http.Response, turn *turn) error {
 // readWholeChat reads the answer of a server that does not stream.
 func readWholeChat(body io.Reader, turn *turn) error {
 	var whole chatChunk
-	if err := json.NewDecoder(body).Decode(&whole); err != nil {
+	var data json.RawMessage
+	if err := json.NewDecoder(body).Decode(&data); err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, &whole); err != nil {
 		return err
 	}
 	if whole.Choices == nil && (whole.Error == nil || whole.Error.mentions("endpoint")) {
 		return noModelServer()
 	}
 	turn.stop = stopWhole
+	turn.show(data)
 	return whole.addTo(turn)
 }
 
