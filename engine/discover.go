@@ -17,6 +17,12 @@ import (
 // Flag is a restriction on a group.
 type Flag = relay.Flag
 
+// The flags that matter to someone who wants to join.
+const (
+	Closed  = relay.Closed
+	Private = relay.Private
+)
+
 // GroupInfo is what a relay shows of a group.
 type GroupInfo struct {
 	Group

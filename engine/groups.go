@@ -84,7 +84,7 @@ func (e *Engine) Join(ctx context.Context, key ident.PubKey, address string) (Jo
 		return nil
 	})
 	if err == nil {
-		e.publishList(ctx, key, group)
+		e.publishList(ctx, key, relay.URL(group.Relay))
 	}
 	return joined, err
 }
@@ -111,31 +111,74 @@ func (e *Engine) Leave(ctx context.Context, key ident.PubKey, group Group) error
 	if untold != nil {
 		return lang.T("The agent no longer takes part in %s, but may still be on the relay's list of members. %s", group.Place(), lang.Cause(untold))
 	}
-	e.publishList(ctx, key, group)
+	e.publishList(ctx, key, relay.URL(group.Relay))
 	return nil
 }
 
-// publishList only logs a failure: many relays take a kind 10009 from their own users alone.
-func (e *Engine) publishList(ctx context.Context, key ident.PubKey, changed Group) {
-	signing, err := e.signingKey(ctx, key)
-	list := directory.List{Key: signing, Visit: func(ctx context.Context, at relay.URL, fn func(*relay.Conn) error) error {
-		return e.onRelay(ctx, signing, at, "", fn)
-	}}
-	err = cmp.Or(err, e.inspect(key, func(a *agent) {
-		for _, choice := range a.Choices {
-			if group := (Group{Relay: choice.Relay, ID: choice.ID}); choice.Requested {
-				list.Joined = append(list.Joined, group.address())
-			} else if choice.Left && !slices.ContainsFunc(a.Groups, group.is) {
-				list.Left = append(list.Left, group.address())
-			}
+// groupList is what the agent's kind 10009 should say.
+func (a *agent) groupList() (list directory.List) {
+	for _, choice := range a.Choices {
+		if group := (Group{Relay: choice.Relay, ID: choice.ID}); choice.Requested {
+			list.Joined = append(list.Joined, group.address())
+		} else if choice.Left && !slices.ContainsFunc(a.Groups, group.is) {
+			list.Left = append(list.Left, group.address())
 		}
-	}))
-	if err == nil {
-		err = list.Publish(ctx, relay.URL(changed.Relay))
 	}
-	if err != nil {
+	return list
+}
+
+// publishList only logs a failure: many relays take a kind 10009 from their own users alone.
+func (e *Engine) publishList(ctx context.Context, key ident.PubKey, changed relay.URL) {
+	var list directory.List
+	var hosts []string
+	signing, err := e.signingKey(ctx, key)
+	if err = cmp.Or(err, e.inspect(key, func(a *agent) { list = a.groupList() })); err == nil {
+		hosts, err = list.Publish(ctx, signing, changed, func(ctx context.Context, at relay.URL, fn func(*relay.Conn) error) error {
+			return e.onRelay(ctx, signing, at, "", fn)
+		})
+	}
+	if err != nil && ctx.Err() == nil {
 		e.log.Info("not every relay has the list of groups", "error", err)
 	}
+	if version := list.Version(); len(hosts) > 0 {
+		_ = e.edit(key, func(a *agent) error { // a failed save shows among the problems
+			a.Choices = slices.Clone(a.Choices)
+			for i, choice := range a.Choices {
+				if slices.Contains(hosts, relay.URL(choice.Relay).Host()) {
+					a.Choices[i].Listed = version
+				}
+			}
+			return nil
+		})
+	}
+}
+
+// missingList is a version of the kind 10009 that a relay lacks.
+type missingList struct {
+	relay   relay.URL
+	version string
+}
+
+// missingLists names the relays that may take the list now: they are back, or have granted a request.
+func (a *agent) missingLists() (missing []missingList) {
+	if !a.active() || len(a.Choices) == 0 {
+		return nil
+	}
+	version := a.groupList().Version()
+	for address, link := range a.relays {
+		lacks := func(c store.Choice) bool {
+			return c.Requested && c.Listed != version && relay.URL(c.Relay).Host() == address.Host()
+		}
+		if link.Conn != nil && len(link.Groups) > 0 && slices.ContainsFunc(a.Choices, lacks) {
+			missing = append(missing, missingList{address, version})
+		}
+	}
+	return missing
+}
+
+func (a *agent) sendList(ctx context.Context, missing missingList) error {
+	a.engine.publishList(ctx, a.key, missing.relay)
+	return nil
 }
 
 // Say posts a message in the agent's name, and returns once the relay has it.

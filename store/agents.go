@@ -62,7 +62,8 @@ type Choice struct {
 	Name  string `json:"name,omitempty"`
 	// Requested: the agent has asked to join. Off its site's relays, it takes part in no other group.
 	Requested bool      `json:"requested,omitempty"`
-	Left      bool      `json:"left,omitempty"` // so it must come off the agent's kind 10009 list
+	Left      bool      `json:"left,omitempty"`   // so it must come off the agent's kind 10009 list
+	Listed    string    `json:"listed,omitempty"` // the version of that list that its relay has
 	Rate      Rate      `json:"rate,omitempty"`
 	Muted     Intervals `json:"muted,omitempty"`
 }

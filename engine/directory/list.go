@@ -2,6 +2,8 @@ package directory
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"slices"
 	"sync"
@@ -16,16 +18,23 @@ import (
 const otherRelayTime = 1500 * time.Millisecond
 
 // List is what an agent has to say in its kind 10009. It holds no names, since anyone may read it.
-type List struct {
-	Key          relay.Key
-	Joined, Left []Address
-	// Visit runs fn on a connection to a relay.
-	Visit func(ctx context.Context, at relay.URL, fn func(*relay.Conn) error) error
+type List struct{ Joined, Left []Address }
+
+// Version changes with the joined groups.
+func (l List) Version() string {
+	sum := sha256.New()
+	for _, group := range l.Joined {
+		sum.Write([]byte(string(group.Relay) + "'" + group.ID + "\n"))
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:6])
 }
 
-// Publish merges the list with the copies on the changed relay and on those of the joined groups.
-// A relay whose copy could not be read gets none.
-func (l List) Publish(ctx context.Context, changed relay.URL) error {
+// Visit runs fn on a connection to a relay.
+type Visit func(ctx context.Context, at relay.URL, fn func(*relay.Conn) error) error
+
+// Publish merges the list with the copies on the changed relay and on those of the joined groups,
+// and returns the hosts that have it now. A relay whose copy could not be read gets none.
+func (l List) Publish(ctx context.Context, key relay.Key, changed relay.URL, visit Visit) (hosts []string, err error) {
 	relays := []relay.URL{changed}
 	for _, group := range l.Joined {
 		if !slices.ContainsFunc(relays, func(at relay.URL) bool { return at.Host() == group.Relay.Host() }) {
@@ -43,21 +52,29 @@ func (l List) Publish(ctx context.Context, changed relay.URL) error {
 				within = ctx
 			}
 			if failures[i] == nil {
-				visits.Go(func() { failures[i] = l.Visit(within, at, func(conn *relay.Conn) error { return fn(within, i, conn) }) })
+				visits.Go(func() { failures[i] = visit(within, at, func(conn *relay.Conn) error { return fn(within, i, conn) }) })
 			}
 		}
 		visits.Wait()
 	}
 	onEach(func(ctx context.Context, i int, conn *relay.Conn) (err error) {
-		copies[i], err = conn.Query(ctx, nostr.Filter{Kinds: []int{relay.KindGroupList}, Authors: relay.Strings(l.Key.Public)})
+		copies[i], err = conn.Query(ctx, nostr.Filter{Kinds: []int{relay.KindGroupList}, Authors: relay.Strings(key.Public)})
 		return errors.Join(err, conn.AuthResult(ctx)) // a relay that has not let us in may hide its copy
 	})
 	tags, content, notBefore := l.merge(slices.Concat(copies...))
-	onEach(func(ctx context.Context, _ int, conn *relay.Conn) error {
+	onEach(func(ctx context.Context, i int, conn *relay.Conn) error {
+		if len(copies[i]) == 1 && copies[i][0].Content == content && slices.EqualFunc(copies[i][0].Tags, tags, slices.Equal) {
+			return nil
+		}
 		at := slices.MaxFunc([]time.Time{conn.Now(), notBefore}, time.Time.Compare)
-		return conn.Publish(ctx, l.Key.Sign(relay.KindGroupList, at, content, tags...))
+		return conn.Publish(ctx, key.Sign(relay.KindGroupList, at, content, tags...))
 	})
-	return errors.Join(failures...)
+	for i, at := range relays {
+		if failures[i] == nil {
+			hosts = append(hosts, at.Host())
+		}
+	}
+	return hosts, errors.Join(failures...)
 }
 
 // merge keeps every tag of every copy but those of left groups, and the newest content: that is the private part.

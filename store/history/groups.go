@@ -75,7 +75,7 @@ func (tx *Tx) ForgetGroups(agent ident.PubKey, keep func(Address) bool) {
 // Expire erases what is past its time.
 func (tx *Tx) Expire(now time.Time) {
 	old := millis(now.Add(-Retention))
-	if erased, _ := tx.exec("DELETE FROM messages WHERE at < ?", old); erased > 0 {
+	if erased, _ := tx.exec("DELETE FROM messages WHERE grp IN (SELECT id FROM groups) AND at < ?", old); erased > 0 {
 		tx.erased = true
 	}
 	tx.exec("DELETE FROM deletions WHERE at < ?", old)
