@@ -89,7 +89,7 @@ func (e *Engine) SetBlocked(key, person ident.PubKey, blocked bool) error {
 	})
 }
 
-// Remove takes an agent off the list and erases its messages. Its keys go only with deleteKey.
+// Remove takes an agent off the list and erases its messages, chats and tasks. Its keys go only with deleteKey.
 func (e *Engine) Remove(ctx context.Context, key ident.PubKey, deleteKey bool) error {
 	var removed *agent
 	err := e.edit(key, func(a *agent) error {
@@ -97,6 +97,11 @@ func (e *Engine) Remove(ctx context.Context, key ident.PubKey, deleteKey bool) e
 		return nil
 	})
 	// The keys go first: if the keyring is locked, the row stays and the owner can try again.
+	if removed != nil {
+		if err := e.desk.ForgetServers(ctx, key); err != nil {
+			return err
+		}
+	}
 	if removed != nil && deleteKey {
 		e.secrets.AskAgain()
 		if err = e.secrets.Delete(ctx, apiKeyName(key)); err == nil {
@@ -111,6 +116,7 @@ func (e *Engine) Remove(ctx context.Context, key ident.PubKey, deleteKey bool) e
 		removed.recordChanged()
 	})
 	removed.close()
+	e.desk.Dismiss(key)
 	e.forgetLeftGroups()
 	if deleteKey {
 		e.update(func() {

@@ -15,8 +15,10 @@ import (
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/chat"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/logbook"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/private"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/supervisor"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/tasks"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
@@ -55,6 +57,8 @@ type Engine struct {
 	shared   *chat.Shared
 	adapters *adapters.Manager
 	pool     *acp.Pool
+	desk     *private.Desk
+	board    *tasks.Board
 	system   lang.Language
 
 	life       context.Context
@@ -103,6 +107,7 @@ func Open(options Options) (*Engine, error) {
 	e.shared, e.pool = chat.NewShared(relay.NewDialer(e.client)), acp.NewPool(e.adapters, e.log.Logger)
 	e.siteTasks.Run, e.probeTasks.Run, e.localTasks.Run = e.refreshSite, e.probe, e.watchLocalServer
 	e.life, e.end = context.WithCancel(context.Background())
+	e.openDesk()
 	if err := e.load(); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
@@ -155,6 +160,7 @@ func (e *Engine) StartAgents(names ...string) error {
 	if !e.running && e.life.Err() == nil {
 		e.running = true
 		e.background.Go(e.keepHouse)
+		e.background.Go(e.resumeTasks)
 	}
 	e.reconcileLocked()
 	return nil
@@ -177,6 +183,8 @@ func (e *Engine) Close() error {
 	e.localTasks.Close()
 	closing.Wait()
 	e.background.Wait()
+	e.board.Close()
+	e.desk.Close()
 	e.pool.Close()
 	e.client.CloseIdleConnections()
 	err := e.saveAgents()

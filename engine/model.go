@@ -8,9 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/prompt"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
@@ -88,45 +86,45 @@ func (e *Engine) draft(key ident.PubKey, change Change) (row Agent, entered *sto
 	if err == nil {
 		row.Settings, err = applySettings(row.Settings, change.Settings)
 	}
-	text := bareKey(string(change.APIKey))
-	if err == nil && (len(text) > 4096 || (text == "") != (change.APIKey == "") ||
-		strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII })) {
-		err = lang.T("That is not an API key. Paste only the key: one word, without spaces.")
+	if err == nil {
+		apiKey, err = settings.CleanKey(change.APIKey)
 	}
-	return row, entered, ident.Secret(text), err
+	return row, entered, apiKey, err
 }
 
-// bareKey takes a key as it is copied from a page or from a line such as OPENAI_API_KEY="…".
-func bareKey(pasted string) string {
-	const wrapping = " \t\r\n\u00a0\u200b\ufeff\"'"
-	name, value, _ := strings.Cut(pasted, "=")
-	if name = strings.TrimSpace(name); strings.HasSuffix(name, "_KEY") || strings.HasSuffix(name, "_TOKEN") {
-		pasted = value
+// usable is an agent with a change that need not be saved, and its API key; or what keeps it from calling its model.
+func (e *Engine) usable(ctx context.Context, key ident.PubKey, change Change, needsModel bool) (Agent, ident.Secret, error) {
+	row, entered, apiKey, err := e.draft(key, change)
+	if err != nil {
+		return row, "", err
 	}
-	return strings.Trim(pasted, wrapping)
+	switch row.Runtime = cmp.Or(row.Runtime, OwnKey); {
+	case usesAdapter(row.Runtime):
+		return row, "", e.adapterProblem(ctx, row.Runtime)
+	case row.Runtime != OwnKey:
+		return row, "", unknownRuntime(row.Runtime)
+	case apiKey == "" && keyFits(entered, row.Settings):
+		if apiKey, err = e.secrets.Get(ctx, apiKeyName(key)); err != nil {
+			return row, "", err
+		}
+	}
+	if problem := missingSetting(row.Settings, apiKey != "", needsModel); problem != nil {
+		return row, "", problem.Text
+	}
+	return row, apiKey, nil
+}
+
+func unknownRuntime(runtime Runtime) lang.Text {
+	return lang.T("This app does not know the model %q that the website has chosen.", relay.OneLine(string(runtime)))
 }
 
 // tryRuntime calls a runtime with settings that need not be saved, and words its failure.
 func (e *Engine) tryRuntime(ctx context.Context, key ident.PubKey, change Change, needsModel bool, call func(context.Context, runtimes.Runtime, Agent) error) error {
-	row, entered, apiKey, err := e.draft(key, change)
+	row, apiKey, err := e.usable(ctx, key, change, needsModel)
 	if err != nil {
 		return err
 	}
-	runtime := cmp.Or(row.Runtime, OwnKey)
-	if usesAdapter(runtime) {
-		if problem := e.check(ctx, runtime).Problem; problem != nil {
-			return problem.Text
-		}
-	} else {
-		if apiKey == "" && keyFits(entered, row.Settings) {
-			if apiKey, err = e.secrets.Get(ctx, apiKeyName(key)); err != nil {
-				return err
-			}
-		}
-		if problem := missingSetting(row.Settings, apiKey != "", needsModel); problem != nil {
-			return problem.Text
-		}
-	}
+	runtime := row.Runtime
 	limited, cancel := context.WithTimeout(ctx, row.Settings.Duration(settings.TurnTimeout))
 	defer cancel()
 	err = call(limited, e.runtime(runtime, row.Settings, apiKey), row)
@@ -160,18 +158,25 @@ func (e *Engine) TestModel(ctx context.Context, key ident.PubKey, draft Change) 
 }
 
 func (e *Engine) runtime(name Runtime, values settings.Values, key ident.Secret) runtimes.Runtime {
-	model, effort := values.Get(settings.Model), values.Get(settings.Effort)
 	if usesAdapter(name) {
-		return e.pool.Runtime(acp.Config{Runtime: name, Model: model, Effort: effort})
+		return e.pool.Runtime(adapterConfig(name, values))
 	}
+	return api.New(e.providerConfig(values, key))
+}
+
+func adapterConfig(name Runtime, values settings.Values) acp.Config {
+	return acp.Config{Runtime: name, Model: values.Get(settings.Model), Effort: values.Get(settings.Effort)}
+}
+
+func (e *Engine) providerConfig(values settings.Values, key ident.Secret) api.Config {
 	config := api.Config{
 		Provider: runtimes.Provider(values.Get(settings.Provider)), BaseURL: values.Get(settings.BaseURL),
-		Model: model, Effort: effort, Key: key, HTTPClient: e.client,
+		Model: values.Get(settings.Model), Effort: values.Get(settings.Effort), Key: key, HTTPClient: e.client,
 	}
 	if temperature, err := strconv.ParseFloat(values.Get(settings.Temperature), 64); err == nil {
 		config.Temperature = &temperature
 	}
-	return api.New(config)
+	return config
 }
 
 func modelAddress(values settings.Values) *url.URL {
@@ -199,8 +204,7 @@ func missingSetting(values settings.Values, hasKey, needsModel bool) *Problem {
 func (a *agent) modelObstacle() condition {
 	switch runtime := a.definition.Runtime; {
 	case !slices.Contains([]Runtime{Claude, Codex, OwnKey}, runtime):
-		return because(NeedsSetup, CodeRuntime, lang.T("This app does not know the model %q that the website has chosen.", relay.OneLine(string(runtime))),
-			FixEditor, a.editorURL())
+		return because(NeedsSetup, CodeRuntime, unknownRuntime(runtime), FixEditor, a.editorURL())
 	case a.usesAdapter():
 		return a.adapterObstacle()
 	}

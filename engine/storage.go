@@ -212,6 +212,10 @@ func (e *Engine) editConfig(change func(*store.Config) error) (err error) {
 
 // SetPreferences changes settings of the table settings.App.
 func (e *Engine) SetPreferences(changes settings.Values) error {
+	// Tools stop also when the change cannot be saved.
+	if given, err := settings.App.Apply(settings.Values{settings.Tools: settings.On}, changes); err == nil && !given.IsOn(settings.Tools) {
+		defer e.desk.StopTools()
+	}
 	return e.editConfig(func(config *store.Config) error {
 		next, err := settings.App.Apply(values(config.Preferences), changes)
 		config.Preferences = stored(next)
@@ -277,7 +281,10 @@ func (e *Engine) forgetLeftGroups() {
 			})
 			tx.ForgetNotes(a.key, a.followed())
 			waiting := tx.CountWaiting(a.key)
-			e.locked(func() { a.work.waiting = waiting })
+			retired := false
+			if e.locked(func() { a.work.waiting, retired = waiting, a.Stage == store.Retired }); retired {
+				tx.ForgetPrivate(a.key)
+			}
 		})
 		a.update(func() { a.hasLeft = a.hasLeft || !erased })
 	}

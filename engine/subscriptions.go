@@ -80,6 +80,18 @@ func (e *Engine) check(ctx context.Context, runtime Runtime) RuntimeStatus {
 	return status
 }
 
+// adapterProblem checks again only if the last check found a problem, or there was none.
+func (e *Engine) adapterProblem(ctx context.Context, runtime Runtime) error {
+	var known subscription
+	if e.locked(func() { known = *e.subscriptionLocked(runtime) }); !known.checked || known.status.Problem != nil {
+		known.status = e.check(ctx, runtime)
+	}
+	if problem := known.status.Problem; problem != nil {
+		return problem.Text
+	}
+	return nil
+}
+
 // checkAndRetry has the runtime's agents try again in any case: a probe also passes with a login that has expired.
 func (e *Engine) checkAndRetry(ctx context.Context, runtime Runtime) RuntimeStatus {
 	e.pool.Restart(runtime)

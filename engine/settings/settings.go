@@ -159,7 +159,7 @@ func cleanAddress(value string) (string, error) {
 		address.Scheme = "http"
 	}
 	address.Path = strings.TrimRight(address.Path, "/")
-	for _, endpoint := range []string{"/chat/completions", "/models", "/messages"} {
+	for _, endpoint := range []string{"/chat/completions", "/models", "/messages", "/audio/transcriptions"} {
 		address.Path = strings.TrimSuffix(address.Path, endpoint)
 	}
 	return address.String(), nil

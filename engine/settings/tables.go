@@ -38,6 +38,10 @@ const (
 	Theme     Key = "theme"
 	Tray      Key = "tray"
 	Autostart Key = "autostart"
+
+	Tools              Key = "tools"
+	TranscriptionURL   Key = "transcription-url"
+	TranscriptionModel Key = "transcription-model"
 )
 
 // The values of Harness.
@@ -157,6 +161,18 @@ var App = Table{
 	{
 		Key: Autostart, Kind: Switch, Default: Off, Label: lang.T("Start when I log in"),
 		Help: lang.T("Agents come online without you opening the app."),
+	},
+	{
+		Key: Tools, Kind: Switch, Default: Off, Label: lang.T("Allow tools in my chats and tasks"),
+		Help: lang.T("Off stops all tools at once, whatever is set for an agent. Groups never get tools."),
+	},
+	{
+		Key: TranscriptionURL, Kind: Address, Advanced: true, Label: lang.T("Address for dictation"),
+		Help: lang.T("An OpenAI-compatible transcription service, which may be a local one. It receives your recordings."),
+	},
+	{
+		Key: TranscriptionModel, Kind: Word, Default: "whisper-1", Advanced: true, Label: lang.T("Model for dictation"),
+		Help: lang.T("The model's name, as the transcription service lists it."),
 	},
 }
 

@@ -1,4 +1,4 @@
-// Package history is the agents' memory in SQLite: messages, questions, the outbox and usage.
+// Package history is the agents' memory in SQLite: messages, questions, the outbox, usage, and the owner's chats and tasks.
 package history
 
 import (
@@ -25,6 +25,9 @@ const (
 
 //go:embed schema.sql
 var schema string
+
+//go:embed private.sql
+var privateSchema string
 
 // DB is state.db.
 type DB struct {
@@ -75,7 +78,7 @@ func (db *DB) prepare() error {
 	case application == 0 && tables == 0:
 		_, err := db.writer.conn.ExecContext(context.Background(), fmt.Sprintf(
 			"PRAGMA journal_mode = WAL; BEGIN; %s; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
-			schema, applicationID, formatVersion))
+			schema+privateSchema, applicationID, formatVersion))
 		return err
 	case application != applicationID:
 		return &store.FileError{Path: db.path, Flaw: store.Foreign}
