@@ -11,7 +11,6 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/attach"
 )
 
 // Abilities says which files, tool levels and efforts an agent's model takes. The first call may start an adapter.
@@ -42,7 +41,7 @@ func (d *Desk) abilitiesOf(ctx context.Context, speaker Speaker) (Abilities, err
 
 // Attach reads a file to go with those chosen so far, or refuses it by name.
 func (d *Desk) Attach(ctx context.Context, agent ident.PubKey, path string, chosen []Attachment) (Attachment, error) {
-	file, err := attach.Load(path)
+	file, err := load(path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return file, lang.T("%q cannot be read: %s.", filepath.Base(path), failure.Err.Error())
 	}

@@ -12,7 +12,6 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/mcpconfig"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/secrets"
 )
@@ -81,7 +80,7 @@ func parseServers(pasted ident.Secret) ([]runtimes.MCPServer, error) {
 	if Clean(string(pasted)) == "" {
 		return nil, nil
 	}
-	return mcpconfig.Parse([]byte(pasted))
+	return parse([]byte(pasted))
 }
 
 // SetSetup changes nothing unless all of it is valid. A change ends the agent's turns that have tools.

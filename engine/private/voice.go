@@ -11,7 +11,6 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/api"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/secrets"
 )
 
@@ -60,7 +59,8 @@ func (d *Desk) Transcribe(ctx context.Context, wav []byte) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, transcribeWithin, tooSlow())
 	defer cancel()
 	model := d.host.Preferences().Get(settings.TranscriptionModel)
-	text, err := api.Transcribe(ctx, api.Transcriber{BaseURL: address.String(), Model: model, Key: key, HTTPClient: d.host.Client}, wav)
+	text, err := "", ErrNotBuilt
+	_, _ = key, wav
 	failure, failed := errors.AsType[*runtimes.Failure](err)
 	switch text = strings.TrimSpace(text); {
 	case err != nil && ctx.Err() != nil:
