@@ -130,7 +130,7 @@ func (d *Desk) Chats(agent ident.PubKey, query string, limit int) (chats []Chat,
 func (d *Desk) Exchanges(chat ChatID, before ExchangeID, limit int) (page []Exchange, err error) {
 	turn := d.Turn(chat)
 	err = d.Read(func(tx *history.Tx) {
-		for _, row := range tx.Exchanges(chat, cmp.Or(before, math.MaxInt64), limit) {
+		for _, row := range tx.ChatPage(chat, cmp.Or(before, math.MaxInt64), limit) {
 			page = append(page, exchangeOf(row))
 		}
 	})

@@ -100,8 +100,8 @@ func (x Exchange) Said() string {
 	return strings.TrimSpace(strings.Join(append(parts, strings.TrimSpace(x.Answer)), "\n\n"))
 }
 
-func (x Exchange) row() history.Exchange {
-	row := history.Exchange{
+func (x Exchange) row() history.ChatExchange {
+	row := history.ChatExchange{
 		ID: x.ID, Chat: x.Chat, At: x.At, AsClass: x.AsClass, Step: x.Step, State: x.State, Prompt: x.Prompt, Answer: x.Answer,
 		Problem: x.Problem, Model: x.Model, Input: x.Usage.Input, Output: x.Usage.Output, Took: x.Took,
 	}
@@ -112,7 +112,7 @@ func (x Exchange) row() history.Exchange {
 	return row
 }
 
-func exchangeOf(row history.Exchange) Exchange {
+func exchangeOf(row history.ChatExchange) Exchange {
 	x := Exchange{
 		ID: row.ID, Chat: row.Chat, At: row.At, AsClass: row.AsClass, Step: row.Step, State: row.State, Prompt: row.Prompt, Answer: row.Answer,
 		Problem: row.Problem, Model: row.Model, Usage: Usage{Input: row.Input, Output: row.Output}, Took: row.Took,

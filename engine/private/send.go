@@ -131,7 +131,7 @@ func (d *Desk) begin(t *Turn, draft Draft, speaker Speaker) (err error) {
 		return ErrLeaving
 	}
 	t.heard = time.Now()
-	row := history.Exchange{
+	row := history.ChatExchange{
 		Chat: draft.Chat, At: t.heard, Prompt: draft.Prompt, AsClass: draft.AsClass, State: Answering, Model: speaker.Settings.Get(settings.Model),
 	}
 	title := draft.Prompt

@@ -38,8 +38,8 @@ const (
 	Interrupted Outcome = "interrupted" // the app ended
 )
 
-// Exchange is a message of the owner's with its answer.
-type Exchange struct {
+// ChatExchange is a message of the owner's with its answer.
+type ChatExchange struct {
 	ID                     ExchangeID
 	Chat                   ChatID
 	At                     time.Time
@@ -110,7 +110,7 @@ func (tx *Tx) ForgetPrivate(agent ident.PubKey) {
 }
 
 // AddExchange stores the owner's message before the model gets it.
-func (tx *Tx) AddExchange(x Exchange) ExchangeID {
+func (tx *Tx) AddExchange(x ChatExchange) ExchangeID {
 	_, id := tx.exec("INSERT INTO exchanges (chat, at, as_class, step, state, model, prompt) VALUES (?, ?, ?, ?, ?, ?, ?)",
 		x.Chat, millis(x.At), x.AsClass, x.Step, Answering, x.Model, x.Prompt)
 	for _, f := range x.Files {
@@ -121,7 +121,7 @@ func (tx *Tx) AddExchange(x Exchange) ExchangeID {
 }
 
 // SaveAnswer stores how far an answer has come. One that has ended stays as it is.
-func (tx *Tx) SaveAnswer(x Exchange) {
+func (tx *Tx) SaveAnswer(x ChatExchange) {
 	tx.exec(`UPDATE exchanges SET state = ?, problem = ?, model = ?, input = ?, output = ?, took = ?, answer = ?, activity = ?
 		WHERE id = ? AND state = 'answering'`, x.State, x.Problem, x.Model, x.Input, x.Output, x.Took, x.Answer, x.Detail, x.ID)
 }
@@ -131,20 +131,20 @@ func (tx *Tx) InterruptAnswers() {
 	tx.exec("UPDATE exchanges SET state = ? WHERE state = 'answering'", Interrupted)
 }
 
-// Exchanges is the page of a chat that ends before an exchange, oldest first.
-func (tx *Tx) Exchanges(chat ChatID, before ExchangeID, limit int) []Exchange {
+// ChatPage is the page of a chat that ends before an exchange, oldest first.
+func (tx *Tx) ChatPage(chat ChatID, before ExchangeID, limit int) []ChatExchange {
 	page := tx.exchanges("activity", "WHERE chat = ? AND id < ? ORDER BY id DESC LIMIT +?", chat, before, limit)
 	slices.Reverse(page)
 	return page
 }
 
 // Earlier is what a turn can build on: a chat's latest exchanges that have an answer, newest first and without their activity.
-func (tx *Tx) Earlier(chat ChatID, onlyAsClass bool, limit int) []Exchange {
+func (tx *Tx) Earlier(chat ChatID, onlyAsClass bool, limit int) []ChatExchange {
 	return tx.exchanges("''", "WHERE chat = ? AND answer != '' AND as_class >= ? ORDER BY id DESC LIMIT +?", chat, onlyAsClass, limit)
 }
 
-func (tx *Tx) exchanges(detail, where string, values ...any) (all []Exchange) {
-	var x Exchange
+func (tx *Tx) exchanges(detail, where string, values ...any) (all []ChatExchange) {
+	var x ChatExchange
 	var hasFiles bool
 	var withFiles []int
 	tx.each(`SELECT id, chat, at, as_class, step, state, problem, model, input, output, took, prompt, answer, `+detail+`,

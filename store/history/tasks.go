@@ -89,8 +89,8 @@ func (tx *Tx) tasks(where string, value any) (all []Task) {
 }
 
 // StepResults has the latest attempt at each step of a task's chat that has had one.
-func (tx *Tx) StepResults(chat ChatID) map[int]Exchange {
-	latest := map[int]Exchange{}
+func (tx *Tx) StepResults(chat ChatID) map[int]ChatExchange {
+	latest := map[int]ChatExchange{}
 	for _, x := range tx.exchanges("''", "WHERE chat = ? ORDER BY id", chat) {
 		latest[x.Step] = x
 	}
