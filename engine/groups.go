@@ -62,7 +62,7 @@ func (e *Engine) Join(ctx context.Context, key ident.PubKey, address string) (Jo
 	if err != nil {
 		return Joined{}, err
 	}
-	asked := time.Now().Round(0)
+	asked := time.Now().Truncate(time.Second) // messages are dated in whole seconds
 	var verdict directory.Verdict
 	err = e.asAgent(ctx, key, group, func(conn *relay.Conn, signing relay.Key) (err error) {
 		verdict, err = directory.Join(ctx, conn, signing, directory.Address{ID: group.ID, Invite: invite})

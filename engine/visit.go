@@ -38,21 +38,25 @@ func (e *Engine) onRelay(ctx context.Context, key relay.Key, address relay.URL, 
 	return err
 }
 
+// visit keeps an agent listening to its groups until leave is called. That does not make it answer.
+func (e *Engine) visit(key ident.PubKey) (leave func()) {
+	var a *agent
+	if e.inspect(key, func(found *agent) { a = found }) != nil {
+		return func() {}
+	}
+	a.update(func() { a.visitors++ })
+	return func() { a.update(func() { a.visitors-- }) }
+}
+
 // catchUp brings an agent's groups and stored messages up to date, also when it is stopped or nothing runs.
 // It waits for the given groups, or with none for all, and reports whether that worked for each.
 func (e *Engine) catchUp(ctx context.Context, key ident.PubKey, groups ...Group) (fresh bool) {
-	var a *agent
-	e.locked(func() { a, _ = e.agentLocked(key) })
-	if a == nil {
-		return false
-	}
-	a.update(func() { a.visitors++ })
-	defer a.update(func() { a.visitors-- })
+	defer e.visit(key)()
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
 	for range e.Watch(ctx) {
 		settled := false
-		if e.locked(func() { settled, fresh = a.caughtUp(groups) }); settled {
+		if e.inspect(key, func(a *agent) { settled, fresh = a.caughtUp(groups) }) != nil || settled {
 			break
 		}
 	}

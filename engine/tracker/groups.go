@@ -132,7 +132,7 @@ func (v *visit) joined(state relay.Group, moves []*nostr.Event, known time.Time)
 	if !known.IsZero() {
 		return known
 	}
-	now := time.Now().Round(0)
+	now := time.Now().Truncate(time.Second) // messages are dated in whole seconds
 	if !state.Has(v.key.Public) {
 		state.Changed = now
 	}

@@ -72,7 +72,7 @@ func (t Transcript) Export(ctx context.Context, format Format, title string, w i
 			if last.Seq != 0 {
 				out.WriteString(l.between)
 			}
-			l.message(out, t.readable(m))
+			l.message(out, Readable(m, t.nameOf))
 			last = m
 		}
 		done := len(page) < pageSize

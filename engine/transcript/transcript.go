@@ -63,10 +63,11 @@ func Open(db *history.DB, agent ident.PubKey, agentName string, address history.
 
 func (t Transcript) nameOf(key ident.PubKey) string { return t.people[key].Name }
 
-func (t Transcript) readable(m history.Message) Message {
+// Readable puts names to a stored message.
+func Readable(m history.Message, nameOf func(ident.PubKey) string) Message {
 	return Message{
-		ID: m.ID, At: m.At.Truncate(time.Second), Author: m.Author, Name: t.nameOf(m.Author), ByAgent: m.ByAgent, ReplyTo: m.Parent,
-		Text: prompt.ShowNames(m.Content, t.nameOf), Attachments: strings.Fields(m.Attachments),
+		ID: m.ID, At: m.At.Truncate(time.Second), Author: m.Author, Name: nameOf(m.Author), ByAgent: m.ByAgent, ReplyTo: m.Parent,
+		Text: prompt.ShowNames(m.Content, nameOf), Attachments: strings.Fields(m.Attachments),
 	}
 }
 
@@ -75,7 +76,7 @@ func (t Transcript) Latest(limit int) ([]Message, error) {
 	messages := []Message{}
 	err := t.db.Read(func(tx *history.Tx) {
 		for _, m := range tx.Latest(t.group, limit) {
-			messages = append(messages, t.readable(m))
+			messages = append(messages, Readable(m, t.nameOf))
 		}
 	})
 	return messages, err
