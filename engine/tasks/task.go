@@ -57,7 +57,9 @@ type Task struct {
 	Used   Amount         `json:"used"`
 	Done   int            `json:"done"` // the number of finished steps
 	Steps  []Step         `json:"steps"`
-	Log    []Entry        `json:"log,omitempty"` // only from Show
+	// AsAsked: the last run got as far as it was meant to.
+	AsAsked bool    `json:"-"`
+	Log     []Entry `json:"log,omitempty"` // only from Show
 }
 
 // StepState is how far a step has come.
@@ -140,6 +142,7 @@ func taskOf(row history.Task, active bool) Task {
 		ID: row.ID, Agent: row.Agent, Chat: row.Chat, Goal: row.Goal, Level: private.Level(row.Level), Folder: row.Folder,
 		State: row.State, Why: word(row.Latest), Budget: Amount(row.Budget), Used: Amount(row.Used), Done: row.Done, Steps: []Step{},
 	}
+	task.AsAsked = len(row.Steps) > 0 && row.Done >= min(row.LastStep, len(row.Steps))
 	if task.State == Running && !active {
 		task.State, task.Why = Interrupted, lang.T("The app ended while the task ran. It goes on when the app starts.")
 	}
