@@ -22,6 +22,7 @@ func (a *app) agentCommand() *cobra.Command {
 	}
 	a.addAgentCommands(command,
 		a.agentEdit(), a.agentExport(), a.agentShow(), a.agentStart(), a.agentStop(), a.agentPause(), a.agentRemove(), a.agentSet(), a.agentSetKey(),
+		a.agentTools(),
 		a.agentBlock("block", "Make an agent ignore one person", true),
 		a.agentBlock("unblock", "Let a blocked person ask again", false),
 	)

@@ -57,15 +57,15 @@ func (e *Engine) speaker(ctx context.Context, key ident.PubKey) (s private.Speak
 	s.Explain = func(failure runtimes.Failure) lang.Text { return failureText(failure, row.Runtime, row.Settings) }
 	if usesAdapter(row.Runtime) {
 		config := adapterConfig(row.Runtime, row.Settings)
-		s.Runtime = e.pool.Runtime(config)
-		return s, private.ErrNotBuilt
+		s.Runtime, s.Private = e.pool.Runtime(config), e.pool.Private(config)
+		return s, nil
 	}
 	config := e.providerConfig(row.Settings, apiKey)
 	if s.LocalServer != "" {
 		config.HTTPClient = e.shared.GiveWay(s.LocalServer, e.client)
 	}
-	s.Runtime = api.New(config)
-	return s, private.ErrNotBuilt
+	s.Runtime, s.Private = api.New(config), api.NewPrivate(config)
+	return s, nil
 }
 
 func (e *Engine) resumeTasks() {

@@ -56,6 +56,7 @@ func (in Instance) runOnce(ctx context.Context, f *forwarding) error {
 	} else if host.leaving() {
 		err = errMoved
 	}
+	host.Engine.Private().Finish(ctx) // another caller's turn is paid for, and cannot be run again
 	if failure := host.Close(); err == nil {
 		return failure
 	}

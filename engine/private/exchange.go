@@ -2,6 +2,7 @@ package private
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -98,6 +99,14 @@ func (x Exchange) Said() string {
 		}
 	}
 	return strings.TrimSpace(strings.Join(append(parts, strings.TrimSpace(x.Answer)), "\n\n"))
+}
+
+// conclude sets the final text. A model may have said it before its last tool call, which made it a remark.
+func (x *Exchange) conclude(answer string) {
+	if answer = strings.TrimSpace(answer); strings.TrimSpace(x.Answer) == "" && answer != "" {
+		x.Activity = slices.DeleteFunc(x.Activity, func(a Activity) bool { return a.Remark == answer })
+	}
+	x.Answer = answer
 }
 
 func (x Exchange) row() history.ChatExchange {

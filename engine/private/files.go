@@ -11,6 +11,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/attach"
 )
 
 // Abilities says which files, tool levels and efforts an agent's model takes. The first call may start an adapter.
@@ -30,7 +31,8 @@ func (d *Desk) abilitiesOf(ctx context.Context, speaker Speaker) (Abilities, err
 		return can, nil
 	}
 	can, err := speaker.Private.Abilities(ctx)
-	if err != nil {
+	// Only adapters are slow to ask. A model server that is down now may know more later.
+	if err != nil || !speaker.Subscription {
 		return can, explain(err, speaker)
 	}
 	d.mu.Lock()
@@ -41,7 +43,7 @@ func (d *Desk) abilitiesOf(ctx context.Context, speaker Speaker) (Abilities, err
 
 // Attach reads a file to go with those chosen so far, or refuses it by name.
 func (d *Desk) Attach(ctx context.Context, agent ident.PubKey, path string, chosen []Attachment) (Attachment, error) {
-	file, err := load(path)
+	file, err := attach.Load(path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return file, lang.T("%q cannot be read: %s.", filepath.Base(path), failure.Err.Error())
 	}

@@ -195,7 +195,7 @@ func (t *Turn) run(ctx context.Context, speaker Speaker, terms *Terms, answer an
 		x.Usage = result.Usage
 	}
 	if err == nil {
-		x.Answer = result.Text
+		x.conclude(result.Text)
 	} else if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

@@ -12,6 +12,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/mcpconfig"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/secrets"
 )
@@ -69,23 +70,16 @@ func (d *Desk) secret(ctx context.Context, name secrets.Name) (ident.Secret, err
 
 // ServerNames checks mcpServers JSON, and lists its servers.
 func ServerNames(pasted ident.Secret) (names []string, err error) {
-	servers, err := parseServers(pasted)
+	servers, err := mcpconfig.Parse([]byte(pasted))
 	for _, server := range servers {
 		names = append(names, server.Name)
 	}
 	return names, err
 }
 
-func parseServers(pasted ident.Secret) ([]runtimes.MCPServer, error) {
-	if Clean(string(pasted)) == "" {
-		return nil, nil
-	}
-	return parse([]byte(pasted))
-}
-
 // SetSetup changes nothing unless all of it is valid. A change ends the agent's turns that have tools.
 func (d *Desk) SetSetup(ctx context.Context, agent ident.PubKey, setup Setup) error {
-	names, err := ServerNames(setup.Servers)
+	_, err := ServerNames(setup.Servers)
 	if err != nil {
 		return err
 	}
@@ -96,7 +90,8 @@ func (d *Desk) SetSetup(ctx context.Context, agent ident.PubKey, setup Setup) er
 	if unread == nil && before == setup {
 		return nil
 	}
-	if len(names) > 0 {
+	hasServers := Clean(string(setup.Servers)) != ""
+	if hasServers {
 		err = d.host.StoreSecret(ctx, serversName(agent), setup.Servers)
 	} else {
 		err = d.ForgetServers(ctx, agent)
@@ -106,7 +101,7 @@ func (d *Desk) SetSetup(ctx context.Context, agent ident.PubKey, setup Setup) er
 	}
 	defer d.stop(worded{lang.T("The tools were changed."), errToolsChanged}, func(t *Turn) bool { return t.Agent == agent && t.hasTools })
 	return d.Change(func(tx *history.Tx) {
-		tx.SaveToolSetup(agent, history.ToolSetup{Level: string(setup.Level), Folder: setup.Folder, HasServers: len(names) > 0})
+		tx.SaveToolSetup(agent, history.ToolSetup{Level: string(setup.Level), Folder: setup.Folder, HasServers: hasServers})
 	})
 }
 
@@ -145,7 +140,7 @@ func cleanFolder(folder string) (string, error) {
 	if folder = ExpandPath(folder); folder == "" {
 		return "", lang.T("Choose a working folder for the tools.")
 	}
-	if info, err := os.Stat(folder); err != nil || !info.IsDir() || !filepath.IsAbs(folder) {
+	if (runtimes.Tools{Folder: folder}).CheckFolder() != nil {
 		return "", lang.T("There is no folder %q.", folder)
 	}
 	return filepath.Clean(folder), nil
@@ -198,7 +193,7 @@ func (d *Desk) tools(ctx context.Context, draft Draft) (tools runtimes.Tools, er
 	}
 	pasted, err := d.servers(ctx, draft.Agent, stored)
 	if err == nil {
-		tools.Servers, err = parseServers(pasted)
+		tools.Servers, err = mcpconfig.Parse([]byte(pasted))
 	}
 	return tools, err
 }

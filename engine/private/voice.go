@@ -11,6 +11,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/api"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/secrets"
 )
 
@@ -59,8 +60,7 @@ func (d *Desk) Transcribe(ctx context.Context, wav []byte) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, transcribeWithin, tooSlow())
 	defer cancel()
 	model := d.host.Preferences().Get(settings.TranscriptionModel)
-	text, err := "", ErrNotBuilt
-	_, _ = key, wav
+	text, err := api.Transcribe(ctx, api.Transcriber{BaseURL: address.String(), Model: model, Key: key, HTTPClient: d.host.Client}, wav)
 	failure, failed := errors.AsType[*runtimes.Failure](err)
 	switch text = strings.TrimSpace(text); {
 	case err != nil && ctx.Err() != nil:
