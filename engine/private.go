@@ -57,8 +57,8 @@ func (e *Engine) speaker(ctx context.Context, key ident.PubKey) (s private.Speak
 	s.Explain = func(failure runtimes.Failure) lang.Text { return failureText(failure, row.Runtime, row.Settings) }
 	if usesAdapter(row.Runtime) {
 		config := adapterConfig(row.Runtime, row.Settings)
-		s.Runtime, s.Private = e.pool.Runtime(config), e.pool.Private(config)
-		return s, nil
+		s.Runtime = e.pool.Runtime(config)
+		return s, fmt.Errorf("this build has no private turns for %s yet", row.Runtime)
 	}
 	config := e.providerConfig(row.Settings, apiKey)
 	if s.LocalServer != "" {
