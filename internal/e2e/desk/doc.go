@@ -1,0 +1,2 @@
+// Package desk tests the owner's private chats and tasks through the built binary.
+package desk
