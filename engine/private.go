@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/private"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
@@ -62,7 +63,7 @@ func (e *Engine) speaker(ctx context.Context, key ident.PubKey) (s private.Speak
 	}
 	config := e.providerConfig(row.Settings, apiKey)
 	if s.LocalServer != "" {
-		config.HTTPClient = e.shared.GiveWay(s.LocalServer, e.client)
+		config.HTTPClient = e.shared.GiveWay(s.LocalServer, e.client, func() bool { return e.questionsWaitAt(s.LocalServer) })
 	}
 	s.Runtime, s.Private = api.New(config), api.NewPrivate(config)
 	return s, nil
@@ -72,4 +73,10 @@ func (e *Engine) resumeTasks() {
 	if err := e.board.Resume(); err != nil && e.life.Err() == nil {
 		e.log.Warn("cannot resume the tasks", "error", err)
 	}
+}
+
+func (e *Engine) questionsWaitAt(server string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.ContainsFunc(e.agents, func(a *agent) bool { return a.chat != nil && a.chat.WaitsAt(server) })
 }

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -13,7 +14,7 @@ import (
 )
 
 // lookAgain is how often a private request that gives way looks at the line.
-const lookAgain = 50 * time.Millisecond
+const lookAgain = 100 * time.Millisecond
 
 type waitingKey struct{}
 
@@ -22,17 +23,34 @@ func WithWaiting(ctx context.Context, report func(waiting bool)) context.Context
 	return context.WithValue(ctx, waitingKey{}, report)
 }
 
+// WaitsAt reports whether a question is queued for a model server, and only needs room there.
+func (c *Chat) WaitsAt(server string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	config := c.config.Load()
+	if config.LocalServer != server || config.Paused || config.Runtime == nil || c.queue.held(config) {
+		return false
+	}
+	for _, j := range c.queue.jobs {
+		if j.turn && j.stop == nil && !j.feed.held && j.feed.conn() != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // GiveWay is the client for private turns at a server that may serve one request at a time. Each model call waits
-// until nothing of ours is queued there, so a group question is behind one at most, and its deadline allows for that.
-func (s *Shared) GiveWay(server string, client *http.Client) *http.Client {
+// until no question is queued, here or there. So a question is behind one call at most, and its deadline allows for that.
+func (s *Shared) GiveWay(server string, client *http.Client, queued func() bool) *http.Client {
 	polite := *client
-	polite.Transport = givingWay{&s.lines, server, cmp.Or(client.Transport, http.DefaultTransport)}
+	polite.Transport = givingWay{&s.lines, server, queued, cmp.Or(client.Transport, http.DefaultTransport)}
 	return &polite
 }
 
 type givingWay struct {
 	lines  *lines
 	server string
+	queued func() bool
 	next   http.RoundTripper
 }
 
@@ -40,42 +58,61 @@ func (g givingWay) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !strings.HasSuffix(request.URL.Path, "/chat/completions") {
 		return g.next.RoundTrip(request)
 	}
-	place, err := g.wait(request.Context())
-	if err != nil {
-		_ = request.Body.Close()
+	body, err := io.ReadAll(request.Body)
+	if err = cmp.Or(err, request.Body.Close()); err != nil {
 		return nil, err
 	}
-	leave := sync.OnceFunc(func() { place.leave() })
-	response, err := g.next.RoundTrip(request)
-	if err != nil {
-		leave()
-		return nil, err
+	for alone := false; ; alone = true {
+		place, err := g.wait(request.Context(), alone)
+		if err != nil {
+			return nil, err
+		}
+		attempt := request.Clone(request.Context())
+		attempt.Body = io.NopCloser(bytes.NewReader(body))
+		response, err := g.next.RoundTrip(attempt)
+		if err != nil {
+			place.leave()
+			return nil, err
+		}
+		if response.StatusCode != http.StatusServiceUnavailable && response.StatusCode != http.StatusTooManyRequests {
+			response.Body = servedBody{response.Body, place, sync.OnceFunc(func() { place.leave() })}
+			return response, nil
+		}
+		// A server that is busy with our own turns has room when they are over.
+		if place.leave() == 0 {
+			return response, nil
+		}
+		_ = response.Body.Close()
 	}
-	response.Body = servedBody{response.Body, place, leave}
-	return response, nil
 }
 
-func (g givingWay) wait(ctx context.Context) (*place, error) {
-	place := g.lines.enterIfFree(g.server)
-	if report, ok := ctx.Value(waitingKey{}).(func(bool)); ok && place == nil {
-		report(true)
-		defer report(false)
-	}
-	for ; place == nil; place = g.lines.enterIfFree(g.server) {
+func (g givingWay) wait(ctx context.Context, alone bool) (*place, error) {
+	report, _ := ctx.Value(waitingKey{}).(func(bool))
+	for waited := false; ; waited = true {
+		if !g.queued() {
+			if place := g.lines.enterIfFree(g.server, alone); place != nil {
+				if waited && report != nil {
+					report(false)
+				}
+				return place, nil
+			}
+		}
+		if !waited && report != nil {
+			report(true)
+		}
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-time.After(lookAgain):
 		}
 	}
-	return place, nil
 }
 
 // enterIfFree gives a place without a deadline, unless a request at the server still waits for its first output.
-func (l *lines) enterIfFree(server string) *place {
+func (l *lines) enterIfFree(server string, alone bool) *place {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if slices.ContainsFunc(l.places, func(p *place) bool { return p.server == server && !p.served.Load() }) {
+	if slices.ContainsFunc(l.places, func(p *place) bool { return p.server == server && (alone || !p.served.Load()) }) {
 		return nil
 	}
 	p := &place{lines: l, server: server, began: time.Now(), timer: time.NewTimer(math.MaxInt64)}

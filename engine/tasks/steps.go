@@ -58,8 +58,8 @@ func plannedSteps(answer string) (steps []string) {
 		indent := len(line) - len(strings.TrimLeft(line, " \t"))
 		hasNumber := strings.ContainsAny(marker().FindString(relay.OneLine(line)), "0123456789")
 		switch {
-		case marked && len(steps) == 0:
-			steps, depth, numbered = append(steps, text), indent, hasNumber
+		case marked && len(steps) == 0, hasNumber && !numbered && indent <= depth: // bullets before a numbered list are talk
+			steps, depth, numbered = []string{text}, indent, hasNumber
 		case marked && indent <= depth && hasNumber == numbered:
 			steps = append(steps, text)
 		case text != "" && len(steps) > 0 && (marked || indent > depth):
