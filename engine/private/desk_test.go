@@ -101,7 +101,7 @@ func TestChatsAreListedSearchedAndDeleted(t *testing.T) {
 	if _, err := o.Send(t.Context(), private.Draft{Agent: other, Chat: plants.Chat, Prompt: "Mine?"}); err == nil {
 		t.Error("an agent got another's chat")
 	}
-	if events, err := o.Events(plants.ID); err != nil || !strings.Contains(events, "Noted.") {
+	if events, err := o.Events(plants.ID); err != nil || !strings.Contains(events, "chat.completion.chunk") {
 		t.Errorf("%v: %s", err, events)
 	}
 	o.ok(o.Delete(plants.Chat))
@@ -116,7 +116,7 @@ func TestALongChatIsPagedAndStaysWithinTheContextLimit(t *testing.T) {
 	for i := range 12 {
 		chat = o.say(private.Draft{Chat: chat, Prompt: fmt.Sprintf("<%d> %s", i, strings.Repeat("x", 60<<10))}).Chat
 	}
-	if sent := o.last().Prompt; len(sent) > 401<<10 || !strings.HasPrefix(sent, "<6>") {
+	if sent := o.last().Prompt; len(sent) > 200_000+61<<10 || !strings.HasPrefix(sent, "<8>") {
 		t.Errorf("%d bytes, from %.5s", len(sent), sent)
 	}
 	var seen []string
@@ -134,6 +134,19 @@ func TestALongChatIsPagedAndStaysWithinTheContextLimit(t *testing.T) {
 	}
 	if _, err := o.Send(t.Context(), private.Draft{Agent: o.agent, Prompt: strings.Repeat("x", private.MaxText+1)}); err == nil {
 		t.Error("a message over the limit was sent")
+	}
+}
+
+func TestEarlierTextFilesGiveWayToNewerOnes(t *testing.T) {
+	o := newOffice(t)
+	var chat private.ChatID
+	for _, name := range []string{"old", "middle", "new"} {
+		file := private.Attachment{Name: name, Kind: private.TextFile, Data: []byte(name + "-content" + strings.Repeat(" ", private.MaxText/3))}
+		chat = o.say(private.Draft{Chat: chat, Files: []private.Attachment{file}}).Chat
+	}
+	sent := o.last().Prompt
+	if !strings.Contains(sent, `"old" is no longer attached`) || !strings.Contains(sent, "middle-content") || o.titles("") != "old" {
+		t.Errorf("the chat %q sent %q", o.titles(""), strings.Fields(sent))
 	}
 }
 

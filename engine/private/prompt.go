@@ -15,12 +15,13 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 )
 
-// The limits of what one turn gets. Beyond them, the oldest exchanges are left out.
 const (
-	// MaxText bounds one message with its text files, in bytes.
-	MaxText      = 256 << 10
-	maxContext   = 400 << 10
+	// MaxText bounds one message with its text files, and all text files that a turn gets, in bytes.
+	MaxText = 256 << 10
+	// maxExchanges is how far back a turn looks. The runtime bounds the length of what it finds.
 	maxExchanges = 100
+	// standIn asks for an agent that has no owner.
+	standIn ident.PubKey = "79be667ef9dcbbac55a06295ce870b07029bfcdb2dce28d959f2815b16f81798"
 )
 
 func system(speaker Speaker) string {
@@ -43,7 +44,7 @@ func (d *Desk) inPrivate(ctx context.Context, speaker Speaker, draft Draft) (ans
 			return nil, false, err
 		}
 	}
-	if err := d.fit(ctx, speaker, &turn); err != nil {
+	if err := d.checkAbilities(ctx, speaker, turn); err != nil {
 		return nil, false, err
 	}
 	return func(ctx context.Context, t *Turn) (runtimes.Answer, error) {
@@ -52,27 +53,18 @@ func (d *Desk) inPrivate(ctx context.Context, speaker Speaker, draft Draft) (ans
 	}, turn.Tools.Level != ToolsOff, nil
 }
 
-// earlier takes the latest exchanges that fit. An old image or PDF that does not is named instead.
+// earlier loads the latest exchanges, and as many of their files as there is room for. The runtime only names the others.
 func earlier(tx *history.Tx, draft Draft) (all []runtimes.Exchange) {
-	textRoom, fileRoom := maxContext-len(draft.Prompt)-textIn(draft.Files), runtimes.MaxAttached
-	for _, file := range draft.Files {
-		fileRoom -= len(file.Data)
-	}
+	textRoom, room := MaxText-textIn(draft.Files), runtimes.MaxAttached
 	for _, row := range tx.Earlier(draft.Chat, false, maxExchanges) {
 		x := runtimes.Exchange{Prompt: row.Prompt, Answer: row.Answer}
-		if textRoom -= len(x.Prompt) + len(x.Answer); textRoom < 0 {
-			break
-		}
-		for _, file := range row.Files {
-			isText := FileKind(file.Kind) == TextFile
-			if file.Size > fileRoom || (isText && file.Size > textRoom) {
-				x.Prompt += leftOut(file.Name)
-				continue
+		for _, stored := range row.Files {
+			file := Attachment{Name: stored.Name, Kind: FileKind(stored.Kind), MediaType: stored.MediaType}
+			if stored.Size <= room && (file.Kind != TextFile || stored.Size <= textRoom) {
+				file.Data = tx.FileData(stored)
+				room, textRoom = room-stored.Size, textRoom-textIn([]Attachment{file})
 			}
-			if fileRoom -= file.Size; isText {
-				textRoom -= file.Size
-			}
-			x.Attachments = append(x.Attachments, Attachment{Name: file.Name, Kind: FileKind(file.Kind), MediaType: file.MediaType, Data: tx.FileData(file)})
+			x.Attachments = append(x.Attachments, file)
 		}
 		all = append(all, x)
 	}
@@ -80,12 +72,9 @@ func earlier(tx *history.Tx, draft Draft) (all []runtimes.Exchange) {
 	return all
 }
 
-func leftOut(name string) string { return "\n[The file " + name + " is no longer attached.]" }
-
-// fit refuses what the model cannot take, and drops the earlier files that it cannot. A plain message needs no look.
-func (d *Desk) fit(ctx context.Context, speaker Speaker, turn *runtimes.Turn) error {
-	hasFiles := func(x runtimes.Exchange) bool { return len(x.Attachments) > 0 }
-	if len(turn.Attachments) == 0 && turn.Effort == "" && turn.Tools.Level == ToolsOff && !slices.ContainsFunc(turn.History, hasFiles) {
+// checkAbilities refuses what the model cannot take before anything is stored. A plain message needs no look.
+func (d *Desk) checkAbilities(ctx context.Context, speaker Speaker, turn runtimes.Turn) error {
+	if len(turn.Attachments) == 0 && turn.Effort == "" && turn.Tools.Level == ToolsOff {
 		return nil
 	}
 	can, err := d.abilitiesOf(ctx, speaker)
@@ -97,16 +86,6 @@ func (d *Desk) fit(ctx context.Context, speaker Speaker, turn *runtimes.Turn) er
 	case turn.Effort != "" && !slices.Contains(can.Efforts, turn.Effort):
 		return lang.T("%s: %s", settings.Effort, lang.T("Choose one of: %s.", strings.Join(can.Efforts, ", ")))
 	}
-	for i := range turn.History {
-		x := &turn.History[i]
-		x.Attachments = slices.DeleteFunc(x.Attachments, func(file Attachment) bool {
-			taken := slices.Contains(can.Attachments, file.Kind)
-			if !taken {
-				x.Prompt += leftOut(file.Name)
-			}
-			return !taken
-		})
-	}
 	return cmp.Or(checkLevel(can, turn.Tools.Level), explainFile(can.Check(turn.Attachments)))
 }
 
@@ -114,11 +93,13 @@ func (d *Desk) fit(ctx context.Context, speaker Speaker, turn *runtimes.Turn) er
 // The thread is the chat's earlier exchanges of this kind.
 func (d *Desk) asClass(speaker Speaker, draft Draft) (answerer, error) {
 	var material prompt.Turn
+	asker := cmp.Or(speaker.Owner, standIn)
 	err := d.Read(func(tx *history.Tx) {
 		material = speaker.Preview(tx, draft.Agent, history.Address{}, draft.Prompt)
+		material.Question.Author = asker
 		for _, row := range slices.Backward(tx.Earlier(draft.Chat, true, maxExchanges)) {
 			material.Thread = append(material.Thread,
-				history.Message{Author: speaker.Owner, Content: row.Prompt}, history.Message{Author: draft.Agent, Content: row.Answer})
+				history.Message{Author: asker, Content: row.Prompt}, history.Message{Author: draft.Agent, Content: row.Answer})
 		}
 	})
 	if err != nil {
@@ -133,7 +114,7 @@ func (d *Desk) asClass(speaker Speaker, draft Draft) (answerer, error) {
 		defer t.limit(deadline)()
 		answer, err := speaker.Runtime.Answer(ctx, runtimes.Request{System: prompt.System(speaker.Name, speaker.Instructions), Prompt: text})
 		answer.Text = prompt.ShowNames(markup.Tidy(labels.Restore(answer.Text)), func(key ident.PubKey) string {
-			if key == speaker.Owner {
+			if key == asker {
 				return speaker.Language.T("you")
 			}
 			return ""
