@@ -2,7 +2,6 @@
 # Builds the app and starts it with the given arguments. Without a display it builds the binary that has no window.
 set -euo pipefail
 
-caller=$PWD
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
@@ -10,6 +9,7 @@ if [[ -n ${DISPLAY:-} ]]; then
   prepare_window_build
   binary=$PWD/build/edufeed-agent cgo=1 tags=
 else
+  need_go
   binary=$PWD/build/nogui/edufeed-agent cgo=0 tags=nogui
 fi
 [[ -x $binary ]] || echo "Building. The first time takes a few minutes." >&2

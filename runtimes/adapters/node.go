@@ -53,7 +53,8 @@ func findNode(ctx context.Context, beside ...string) (string, *Problem) {
 func nodeDirs() []string {
 	var dirs []string
 	if executable, err := os.Executable(); err == nil {
-		dirs = append(dirs, filepath.Join(filepath.Dir(executable), "node", "bin"))
+		// Where the AppImage and scripts/install.sh have theirs.
+		dirs = append(dirs, filepath.Join(filepath.Dir(executable), "..", "lib", "edufeed-agent", "node", "bin"))
 	}
 	env := userEnv()
 	// Only a login shell has nvm's folder on its PATH.
