@@ -84,6 +84,7 @@ func TestTheAppImage(t *testing.T) {
 		answersAndMoves(t, display.Start(t, downloaded(t)))
 	})
 	t.Run("keeps its paths from children", func(t *testing.T) { keepsItsPaths(t, downloaded(t)) })
+	t.Run("stays mounted for a keeper and not for a browser", func(t *testing.T) { sharesItsMount(t, downloaded(t)) })
 }
 
 func answersAndMoves(t *testing.T, d *display.Display) {
@@ -127,5 +128,22 @@ func keepsItsPaths(t *testing.T, home *e2e.Home) {
 	}
 	if got := read(t, home.Dir+"/node"); got != "v"+valueIn(t, "scripts/downloads.sh", "node_version")+"\n" {
 		t.Errorf("a child runs Node.js %s", got)
+	}
+}
+
+func sharesItsMount(t *testing.T, home *e2e.Home) {
+	t.Helper()
+	write(t, home.Dir+"/bin/claude-agent-acp", "#!/bin/sh\nls -l /proc/$PPID/fd >~/keeper; echo 0.1.0")
+	write(t, home.Dir+"/bin/xdg-open", "#!/bin/sh\n(ls -l /proc/$$/fd; env) >~/partial; mv ~/partial ~/browser")
+	home.Env = append(home.Env, "PATH="+home.Dir+"/bin:/usr/bin:/bin")
+	s := e2e.NewSchool(home)
+	s.Must("runtime", "list")
+	if files := read(t, s.Dir+"/keeper"); !strings.Contains(files, ".mount_") {
+		t.Errorf("a keeper would lose its own code when the app is killed:\n%s", files)
+	}
+	s.FinishPairing(s.Start("pair"))
+	e2e.Poll(func() bool { return exists(s.Dir + "/browser") })
+	if inherited := read(t, s.Dir+"/browser"); strings.Contains(inherited, ".mount_") {
+		t.Errorf("the browser got:\n%s", inherited)
 	}
 }

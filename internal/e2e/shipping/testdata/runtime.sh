@@ -9,4 +9,5 @@ fi
 APPDIR=$HOME/.mount_test
 [ -d "$APPDIR" ] || unsquashfs -q -n -o 4096 -d "$APPDIR" "$APPIMAGE"
 export APPIMAGE APPDIR
-exec "$APPDIR/AppRun" "$@"
+# The real mount lasts while this descriptor is open somewhere.
+exec "$APPDIR/AppRun" "$@" 3<"$APPDIR"
