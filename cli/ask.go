@@ -33,7 +33,7 @@ their requests are asked on a terminal, and denied without one.`,
 	flags.Int64Var((*int64)(&draft.Chat), "chat", 0, "go on in this chat, whose number --json gives")
 	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, words []string) (err error) {
 		if j.Note != "" {
-			return failure("The app started or ended meanwhile, so the answer was cut short. Ask again.")
+			return failure("%s", j.Note) // a turn is never run again
 		}
 		if draft.AsClass && draft.Effort != "" {
 			return usageError("--as-class answers with the agent's own effort; leave --effort out")
@@ -68,12 +68,15 @@ func (j job) ask(ctx context.Context, draft private.Draft, asJSON bool) error {
 	if err != nil {
 		return awaitHandover(ctx, err)
 	}
-	_ = j.Remember("begun") // a caller that is gone cancels the command
+	_ = j.Remember("The app started or ended meanwhile, so the answer was cut short. Ask again.") // a caller that is gone cancels the command
 	defer context.AfterFunc(ctx, turn.Stop)()
 	printer := j.printer(ctx, asJSON)
 	defer printer.Close()
 	printer.Follow(turn)
 	exchange, err := turn.Wait()
+	if exchange.State == private.Failed {
+		_ = j.Remember(err.Error())
+	}
 	if asJSON {
 		err = errors.Join(err, j.json(exchange))
 	}
@@ -164,6 +167,9 @@ func (j job) readServers(ctx context.Context, path string) (ident.Secret, error)
 		return "", nil
 	}
 	text, err := j.errand(ctx, readFile, path)
+	if err == nil && private.Clean(text) == "" {
+		err = failure(`The file is empty. To remove the MCP servers: --servers ""`)
+	}
 	return ident.Secret(text), err
 }
 

@@ -35,6 +35,19 @@ func (e *Engine) signingKey(ctx context.Context, agent ident.PubKey) (relay.Key,
 	return relay.Key{}, lang.T("The stored key is damaged.")
 }
 
+// storedAPIKey spares the keyring, which may have been locked since the agent read its key.
+func (e *Engine) storedAPIKey(ctx context.Context, key ident.PubKey) (loaded ident.Secret, err error) {
+	e.locked(func() {
+		if a, err := e.agentLocked(key); err == nil {
+			loaded = a.keys.api
+		}
+	})
+	if loaded != "" {
+		return loaded, nil
+	}
+	return e.secrets.Get(ctx, apiKeyName(key))
+}
+
 func (e *Engine) storeSecret(ctx context.Context, name secrets.Name, secret ident.Secret) error {
 	e.secrets.AskAgain()
 	err := e.secrets.Set(ctx, name, secret)

@@ -104,7 +104,7 @@ func (e *Engine) usable(ctx context.Context, key ident.PubKey, change Change, ne
 	case row.Runtime != OwnKey:
 		return row, "", unknownRuntime(row.Runtime)
 	case apiKey == "" && keyFits(entered, row.Settings):
-		if apiKey, err = e.secrets.Get(ctx, apiKeyName(key)); err != nil {
+		if apiKey, err = e.storedAPIKey(ctx, key); err != nil {
 			return row, "", err
 		}
 	}

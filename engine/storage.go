@@ -117,6 +117,7 @@ func (e *Engine) MoveAside(path string) (string, error) {
 	if db != nil {
 		for _, a := range agents {
 			a.harnessTasks.Settle()
+			e.desk.Dismiss(a.key)
 		}
 		_ = db.Close() // it is damaged already
 	}

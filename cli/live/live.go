@@ -3,6 +3,7 @@ package live
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -131,7 +132,7 @@ func (f *following) note(line string) {
 
 func describe(call private.ToolCall) string {
 	if call.Title == "" || strings.HasPrefix(call.Title, call.Name) {
-		return max(call.Title, call.Name)
+		return cmp.Or(call.Title, call.Name)
 	}
 	return call.Name + ": " + call.Title
 }

@@ -134,8 +134,13 @@ func (d *Desk) Exchanges(chat ChatID, before ExchangeID, limit int) (page []Exch
 			page = append(page, exchangeOf(row))
 		}
 	})
-	if last := len(page) - 1; last >= 0 && turn != nil && turn.ID == page[last].ID {
-		page[last] = turn.Progress().Exchange
+	turn = cmp.Or(d.Turn(chat), turn)
+	for i, x := range page {
+		if turn != nil && turn.ID == x.ID {
+			page[i] = turn.Progress().Exchange
+		} else if x.State == Answering { // its end could not be saved
+			page[i].State = Interrupted
+		}
 	}
 	return page, err
 }
@@ -155,7 +160,7 @@ func (d *Desk) Delete(chat ChatID) error {
 	return d.Change(func(tx *history.Tx) { tx.DeleteChat(chat) })
 }
 
-// Dismiss ends the turns of an agent that is being removed.
+// Dismiss ends the turns of an agent whose chats are about to go.
 func (d *Desk) Dismiss(agent ident.PubKey) {
 	d.stop(ErrStopped, func(t *Turn) bool { return t.Agent == agent })
 }

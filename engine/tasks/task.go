@@ -49,8 +49,8 @@ type Task struct {
 	// Chat has its turns, for Desk.Exchanges and Desk.Turn. It is not among the chats.
 	Chat   private.ChatID `json:"chat"`
 	Goal   string         `json:"goal"`
-	Level  private.Level  `json:"level"`
-	Folder string         `json:"folder"`
+	Level  private.Level  `json:"level,omitempty"`
+	Folder string         `json:"folder,omitempty"`
 	State  State          `json:"state"`
 	Why    lang.Text      `json:"why"` // the latest entry of the log
 	Budget Amount         `json:"budget"`

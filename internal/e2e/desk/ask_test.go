@@ -171,3 +171,17 @@ func TestGroupsGetNeitherPrivateWordsNorTools(t *testing.T) {
 		t.Errorf("tasks: %s", list)
 	}
 }
+
+func TestAKillKeepsTheAnswerSoFarAndFreesTheChat(t *testing.T) {
+	o := newOwner(t)
+	chat := fmt.Sprint(o.askJSON("Hello").Chat)
+	o.model.SetScript(modelmock.Always(modelmock.Reply{Text: "Once upon a time", End: modelmock.Stall}))
+	ask := o.Start("ask", "Tutor", "Tell a story", "--chat", chat)
+	o.wait("the answer to be saved", func() bool { return len(o.filesWith(o.Paths.Data, "Once upon a time")) > 0 })
+	o.Must("task", "remove", o.newTask()) // a later write, so that save is complete
+	ask.Kill()
+	o.model.SetScript(modelmock.Say(e2e.MockAnswer))
+	if o.askJSON("Go on", "--chat", chat); !strings.Contains(o.last().Prompt, "Tell a story\nOnce upon a time\nGo on") {
+		t.Errorf("sent %q", o.last().Prompt)
+	}
+}

@@ -126,6 +126,8 @@ func TestAnMCPServerIsAskedForAndItsTokenStaysWithTheKeys(t *testing.T) {
 	o.expect(o.RunWithInput(`{"mcpServers": {"screen": {"env": {"TOKEN": "x"`, "agent", "tools", "Tutor", "--servers", "-"), 1, "not valid JSON")
 	o.expect(o.RunWithInput(`{"mcpServers": {"screen": `+string(entry)+`}}`, "agent", "tools", "Tutor", "--servers", "-"), 0, "screen")
 
+	o.expect(o.RunWithInput("\n", "agent", "tools", "Tutor", "--servers", "-"), 1, "is empty")
+
 	mark := filepath.Join(folder, "mark")
 	o.model.SetScript(modelmock.Steps(modelmock.Call("screen__"+mcpmock.Tool, fmt.Sprintf(`{"mark":%q}`, mark)), finish()))
 	if o.expect(o.Run("ask", "Tutor", "Look"), 0, "[denied]"); turntest.Content(mark) != "" {
