@@ -57,7 +57,9 @@ func TestRealClaudeCodeInPrivate(t *testing.T) {
 	}
 	o := newSubscriber(t, "claude")
 	offline.SignInToClaude(t, o.Dir)
-	o.doesItAll(func(command string) modelmock.Reply { return modelmock.Call("Bash", fmt.Sprintf(`{"command":%q}`, command)) })
+	o.doesItAll(func(command string) modelmock.Reply {
+		return modelmock.Call("Bash", fmt.Sprintf(`{"command":%q}`, command))
+	})
 }
 
 func TestRealCodexInPrivate(t *testing.T) {
@@ -66,5 +68,7 @@ func TestRealCodexInPrivate(t *testing.T) {
 	}
 	o := newSubscriber(t, "codex")
 	offline.SignInToCodex(t, filepath.Join(o.Paths.Data, "codex-home", ".codex"))
-	o.doesItAll(func(command string) modelmock.Reply { return modelmock.Call("exec_command", fmt.Sprintf(`{"cmd":%q}`, command)) })
+	o.doesItAll(func(command string) modelmock.Reply {
+		return modelmock.Call("exec_command", fmt.Sprintf(`{"cmd":%q}`, command))
+	})
 }
