@@ -15,6 +15,7 @@ var metadata string
 
 func main() {
 	version := regexp.MustCompile(`(?m)^\s*Version\s*=\s*"(.+)"`).FindStringSubmatch(metadata)[1]
+	settleAppImage()
 	go footprint.Keep()
 	os.Exit(cli.Main(version, window()))
 }

@@ -85,7 +85,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.toggleCommand(), a.demoCommand(), a.runCommand(), a.stopCommand(), a.statusCommand(),
 		a.setupCommand(), a.pairCommand(), a.agentCommand(), a.groupCommand(), a.followCommand(), a.contextCommand(),
-		a.runtimeCommand(), a.askCommand(), a.taskCommand(),
+		a.runtimeCommand(), a.askCommand(), a.suggestionCommand(), a.taskCommand(), a.mcpCommand(), a.mcpCallCommand(),
 		a.logsCommand(), a.diagnosticsCommand(), a.doctorCommand(), a.configCommand(), a.versionCommand(),
 	)
 	root.InitDefaultCompletionCmd()

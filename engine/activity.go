@@ -12,7 +12,6 @@ import (
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/chat"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/prompt"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/site"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
@@ -63,36 +62,17 @@ type Exchange struct {
 	Retracted        bool // the answer was deleted, by the owner or a moderator
 }
 
-// read runs fn with a copy of the agent's record.
-func (e *Engine) read(key ident.PubKey, fn func(*history.Tx, store.Agent)) (err error) {
-	var record store.Agent
-	e.locked(func() {
-		var a *agent
-		if a, err = e.agentLocked(key); err == nil {
-			record = a.Agent
-		}
-	})
-	db, dbErr := e.database()
-	if err = errors.Join(err, dbErr); err != nil {
-		return err
-	}
-	return db.Read(func(tx *history.Tx) { fn(tx, record) })
-}
-
 // Activity lists exchanges, newest first.
 func (e *Engine) Activity(_ context.Context, q ActivityQuery) (exchanges []Exchange, err error) {
 	selection := history.Selection{Agent: q.Agent, Search: relay.OneLine(q.Search), Before: history.Seq(q.Before), Limit: cmp.Or(q.Limit, 100)}
 	if q.Group.ID != "" {
 		selection.Group = addressOf(store.Group{Relay: q.Group.Relay, ID: q.Group.ID})
 	}
-	err = e.read(q.Agent, func(tx *history.Tx, record store.Agent) {
-		people := map[history.GroupID]map[ident.PubKey]history.Person{}
-		for _, found := range tx.Exchanges(selection) {
-			if people[found.Group] == nil {
-				people[found.Group] = tx.People(found.Group)
-			}
-			exchanges = append(exchanges, exchangeOf(found, record, people[found.Group]))
+	err = e.withReader(q.Agent, (*history.DB).Read, func(r *reader) error {
+		for _, found := range r.tx.Exchanges(selection) {
+			exchanges = append(exchanges, r.exchange(found))
 		}
+		return nil
 	})
 	return exchanges, err
 }
@@ -104,24 +84,16 @@ func groupAt(record store.Agent, address history.Address) store.Group {
 	return store.Group{Relay: "wss://" + address.Host, ID: address.ID}
 }
 
-func exchangeOf(found history.Exchange, record store.Agent, people map[ident.PubKey]history.Person) Exchange {
-	group := groupAt(record, found.Address)
-	agentName := definitionOf(record).Name
-	readable := func(text string) string {
-		return prompt.ShowNames(text, func(key ident.PubKey) string {
-			if key == record.PubKey {
-				return agentName
-			}
-			return people[key].Name
-		})
-	}
+func (r *reader) exchange(found history.Exchange) Exchange {
+	group, nameOf := groupAt(r.record, found.Address), r.names(found.Group)
+	readable := func(text string) string { return prompt.ShowNames(text, nameOf) }
 	exchange := Exchange{
-		Seq: int64(found.Seq), Asked: found.At, Asker: Person{found.Author, people[found.Author].Name}, Group: groupOf(group),
-		Question: readable(found.Content), Outcome: found.State, Why: chat.Why(found.Reason),
+		Seq: int64(found.Seq), Asked: found.At, Asker: Person{found.Author, nameOf(found.Author)}, Group: groupOf(group),
+		Question: readable(found.Content), Outcome: found.State, Why: chat.Why(found.Reason), Link: linkTo(r.record, group, found.ID),
 		Tokens: runtimes.Usage{Input: found.Usage.Input, Output: found.Usage.Output},
 	}
-	if record.Site != "" {
-		exchange.Link = site.MessageURL(record.Site, relay.URL(group.Relay), group.ID, found.ID)
+	if found.State == history.InReview {
+		exchange.Outcome = OutcomeWaiting
 	}
 	if found.State != history.Answered {
 		return exchange

@@ -33,6 +33,7 @@ type agent struct {
 	trackerTasks supervisor.Set[relay.URL]
 	harnessTasks supervisor.Set[harnessSpec]
 	noteTasks    supervisor.Set[string]
+	listTasks    supervisor.Set[missingList]
 
 	store.Agent
 	definition site.Definition
@@ -41,12 +42,14 @@ type agent struct {
 	visitors   int  // commands that need its groups' messages, whether or not it runs
 	hasLeft    bool // a group, whose messages must go
 	// revision counts what may have fixed a failure: new settings, a new key, Start.
-	revision int
-	keys     keys
-	relays   map[relay.URL]*relayState
-	work     workload
-	pauseEnd *time.Timer
-	logged   State
+	revision            int
+	keys                keys
+	relays              map[relay.URL]*relayState
+	work                workload
+	suggestions         history.Tally
+	suggestionsRevision int
+	pauseEnd            *time.Timer
+	logged              State
 
 	harnesses []harnessSpec
 	chat      *chat.Chat
@@ -73,7 +76,7 @@ func (e *Engine) newAgent(record store.Agent) *agent {
 		relays: map[relay.URL]*relayState{}, sidecars: map[harnessSpec]*sidecar{}, hasLeft: true,
 	}
 	a.keyTasks.Run, a.trackerTasks.Run, a.harnessTasks.Run, a.harnessTasks.GaveUp = a.loadKeys, a.track, a.runHarness, a.giveUp
-	a.noteTasks.Run = a.keepNotesFresh
+	a.noteTasks.Run, a.listTasks.Run = a.keepNotesFresh, a.sendList
 	a.definition, a.values = definitionOf(a.Agent), values(a.Settings)
 	return a
 }
@@ -84,6 +87,7 @@ func (a *agent) close() {
 	a.trackerTasks.Close()
 	a.harnessTasks.Close()
 	a.noteTasks.Close()
+	a.listTasks.Close()
 }
 
 func (a *agent) listed() bool { return a.Stage == store.Paired || a.Stage == store.Unconfirmed }
@@ -243,6 +247,7 @@ func (a *agent) reconcile() {
 			delete(a.relays, address)
 		}
 	}
+	a.listTasks.Want(a.missingLists()...)
 	a.superviseHarness()
 	if a.pauseEnd != nil {
 		a.pauseEnd.Stop()

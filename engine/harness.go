@@ -29,7 +29,7 @@ func (a *agent) wantedHarnesses() (specs []harnessSpec) {
 		return nil
 	}
 	// It also listens while it cannot answer, to keep the questions and to know which came during a pause.
-	if a.engine.db != nil && (a.visitors > 0 || (a.active() && !a.usesBuzz())) {
+	if a.engine.db != nil && (a.visitors > 0 || a.suggestions.Due > 0 || (a.active() && !a.usesBuzz())) {
 		specs = append(specs, harnessSpec{db: a.engine.db})
 	}
 	if a.active() && a.usesBuzz() && a.obstacle().state == "" {
@@ -62,10 +62,11 @@ func (a *agent) runHarness(ctx context.Context, spec harnessSpec) error {
 	var c *chat.Chat
 	a.engine.locked(func() {
 		c = chat.New(a.engine.shared, spec.db, a.keys.signing, a.chatConfig(), chat.Hooks{
-			Changed:    func() { a.chatChanged(c) },
-			Settled:    a.settle,
-			Shutdown:   a.shutDown,
-			NotAMember: func(group chat.Group) { a.withTracked(group, (*tracker.Tracker).Evict) },
+			Changed:     func() { a.chatChanged(c) },
+			Suggestions: a.engine.recountSuggestions,
+			Settled:     a.settle,
+			Shutdown:    a.shutDown,
+			NotAMember:  func(group chat.Group) { a.withTracked(group, (*tracker.Tracker).Evict) },
 			Unreadable: func(group chat.Group) {
 				a.withTracked(group, func(t *tracker.Tracker, _ tracker.Group) { t.Recheck() })
 			},

@@ -50,6 +50,7 @@ func (a *agent) row() Agent {
 		Site: a.Site, Owner: Person{a.Owner, a.OwnerName}, RespondTo: OwnerOnly, Picture: a.definition.Picture,
 		Settings: a.values, HasAPIKey: keyFits(a.APIKey, a.values), Blocked: a.Blocked, Follows: a.Follows,
 		Today: dayOf(time.Now(), a.today()), EditorURL: a.editorURL(),
+		Suggestions: a.suggestions.Pending, SuggestionsRevision: a.suggestionsRevision,
 	}
 	if a.definition.MembersMayAsk && !a.usesBuzz() {
 		row.RespondTo = Anyone

@@ -17,6 +17,7 @@ type Snapshot struct {
 	Agents  []Agent `json:"agents"`
 	// Problems concern the whole app: a file that cannot be used, keys kept in a file, a full disk.
 	Problems    []Problem       `json:"problems,omitempty"`
+	Update      *Update         `json:"update,omitempty"` // a newer version that the site offers
 	SiteName    string          `json:"-"`
 	Preferences settings.Values `json:"-"`
 	Language    lang.Language   `json:"-"` // the preference, with "system" resolved
@@ -66,6 +67,9 @@ type Agent struct {
 	Blocked     []ident.PubKey  `json:"blocked,omitempty"`
 	Today       Day             `json:"today"`
 	EditorURL   string          `json:"editor_url,omitempty"`
+	// Suggestions wait for the owner's decision.
+	Suggestions         int `json:"suggestions"`
+	SuggestionsRevision int `json:"-"`
 	// Pending are the groups that the agent has asked to join and is not in.
 	Pending []Group        `json:"pending,omitempty"`
 	Follows []ident.PubKey `json:"follows,omitempty"`

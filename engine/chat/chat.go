@@ -95,11 +95,12 @@ type Status struct {
 
 // Hooks are how a chat reports. They are called without its locks, and must not wait for it.
 type Hooks struct {
-	Changed    func()
-	Shutdown   func(at time.Time)
-	Settled    func(ident.EventID) // a question has ended, and the relay does not show that
-	NotAMember func(Group)         // the relay has said so
-	Unreadable func(Group)         // the relay will not let the agent read it
+	Changed     func()
+	Suggestions func() // one may have changed
+	Shutdown    func(at time.Time)
+	Settled     func(ident.EventID) // a question has ended, and the relay does not show that
+	NotAMember  func(Group)         // the relay has said so
+	Unreadable  func(Group)         // the relay will not let the agent read it
 }
 
 // Chat answers one agent's questions.

@@ -30,7 +30,11 @@ type feed struct {
 	people  people
 	// Chat.mu guards these.
 	refused, unheard error
-	held             bool // no step may start
+	held             bool              // no step may start
+	awaiting         []chan<- struct{} // closed after the next attempt to sync
+
+	decided  atomic.Bool // there may be something to carry out
+	deciding sync.Mutex
 
 	interrupted atomic.Bool
 	inboxMu     sync.Mutex
@@ -105,13 +109,13 @@ func (f *feed) follow(ctx context.Context) {
 	defer timer.Stop()
 	due, retrying, failures := false, false, 0
 	for {
-		next := f.currentRoute()
+		next, awaiting := f.currentRoute(), f.takeAwaiting()
 		var err error
 		switch {
 		case next.main == nil:
 			f.route = next
 			f.setReady(nil, nil)
-		case next != f.route || due || (!retrying && f.fallsSilent()):
+		case next != f.route || due || len(awaiting) > 0 || (!retrying && f.fallsSilent()):
 			if err = f.sync(ctx, next); err == nil {
 				retrying = false
 				timer.Reset(f.Dialer.NextPoll())
@@ -127,6 +131,7 @@ func (f *feed) follow(ctx context.Context) {
 			f.failed(err)
 			timer.Reset(backoff.Delay(failures))
 		}
+		f.afterRound(awaiting)
 		select {
 		case <-ctx.Done():
 			return
@@ -140,6 +145,22 @@ func (f *feed) follow(ctx context.Context) {
 				failures = 0
 			}
 		}
+	}
+}
+
+func (f *feed) takeAwaiting() (taken []chan<- struct{}) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	taken, f.awaiting = f.awaiting, nil
+	return taken
+}
+
+func (f *feed) afterRound(awaiting []chan<- struct{}) {
+	for _, done := range awaiting {
+		close(done)
+	}
+	if conn := f.conn(); conn != nil && f.decided.Swap(false) {
+		f.steps.Go(func() { f.carryOut(conn) })
 	}
 }
 

@@ -101,6 +101,7 @@ func (b *batch) admit(tx *history.Tx, m incoming) {
 // judge applies the rules that can change while a question waits, so it is asked again before each turn.
 func (c *Config) judge(q history.Question, address history.Address) (history.State, history.Reason) {
 	switch {
+	case q.Drafted: // the owner has asked for this turn
 	case time.Since(earliest(q.Dated, q.Asked)) > CatchUp:
 		return history.Skipped, tooOld
 	case c.Quiet.Contain(q.Asked):
@@ -132,8 +133,13 @@ func (b *batch) adopt(tx *history.Tx, post incoming) {
 			tx.Tell(b.key.Public, q.Author, reason, post.At)
 		}
 	}
-	if state == history.Waiting || state == "" {
+	if state == history.Waiting || state == history.InReview || state == "" {
 		return
+	}
+	if draft, found := tx.Draft(q.Seq); found && draft.Due {
+		tx.Unsend(draft.ID)
+		draft.Due = false
+		tx.SaveSuggestion(draft)
 	}
 	tx.Unsend(q.Seq)
 	tx.SetState(q.Seq, q.State, state, reason)
@@ -153,7 +159,7 @@ func (b *batch) erase(tx *history.Tx, d deletion) {
 	}
 	// A post in the outbox may have arrived already, which the next step finds out.
 	if _, found := tx.Question(seq); found {
-		tx.SetState(seq, history.Waiting, history.Withdrawn, deleted)
+		tx.End(seq, history.Withdrawn, deleted)
 		b.touched = append(b.touched, seq)
 	}
 }
@@ -197,7 +203,7 @@ func (b *batch) obey(tx *history.Tx, order command, m incoming) {
 			b.shutdown = m.asked
 		}
 	case cancel:
-		for _, q := range tx.Unfinished(b.id) {
+		for _, q := range append(tx.Unfinished(b.id), tx.InReview(b.id)...) {
 			if (m.Parent == "" || q.Thread == m.Thread) && b.conclude(tx, b.route.main, q, history.Declined, cancelled) {
 				b.touched = append(b.touched, q.Seq)
 			}

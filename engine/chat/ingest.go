@@ -79,6 +79,9 @@ func (f *feed) ingest(ctx context.Context, arrivals []arrival, withRoster bool) 
 	if !b.shutdown.IsZero() {
 		f.hooks.Shutdown(b.shutdown)
 	}
+	if len(b.deletions) > 0 || slices.ContainsFunc(questions, func(q history.Question) bool { return q.Drafted }) {
+		f.hooks.Suggestions()
+	}
 	if len(questions) > 0 {
 		f.change(func() { f.enqueueLocked(f, questions) })
 	}

@@ -32,6 +32,9 @@ const (
 	askedWhileQuiet history.Reason = "quiet"
 	muted           history.Reason = "muted"
 	nothingToAdd    history.Reason = "nothing-to-add"
+	inReview        history.Reason = "in-review"
+	// Declined is the reason for a question whose draft the owner has declined.
+	Declined history.Reason = "declined"
 )
 
 type outcome struct {
@@ -61,6 +64,8 @@ var outcomes = sync.OnceValue(func() map[history.Reason]outcome {
 		},
 		relayRefused: {history.Failed, lang.T("The group's relay refused the answer."), tryAgain, false},
 		cancelled:    {history.Declined, lang.T("You cancelled it."), lang.T("My owner has cancelled this question."), false},
+		Declined:     {history.Declined, lang.T("You declined the draft."), lang.T("Sorry, I will not answer this one. Please ask a person."), false},
+		inReview:     {state: history.InReview, why: lang.T("The draft waits for you under Suggestions.")},
 		ownerOnly:    {history.Refused, lang.T("Only you may ask this agent."), lang.T("Sorry, I only answer my owner."), true},
 		notAMember:   {history.Refused, lang.T("The asker is not a member of the group."), mayNotAsk, true},
 		blocked:      {history.Refused, lang.T("You have blocked the asker."), mayNotAsk, true},

@@ -28,6 +28,7 @@ type job struct {
 	queued   time.Time
 	turn     bool // it waits for the model
 	chore    bool // it has something to do that needs no model: a post to send, a change to look at
+	again    bool // the owner asked for another draft while its step ran
 	resting  bool // its last step failed a moment ago
 	failures int
 	warned   bool
@@ -80,6 +81,18 @@ func (c *Chat) enqueueLocked(f *feed, questions []history.Question) {
 			}
 			j.turn = false
 			c.queue.addChore(j)
+		}
+	}
+}
+
+// reconsiderLocked takes questions on which the owner has decided.
+func (c *Chat) reconsiderLocked(f *feed, questions []history.Question) {
+	for _, q := range questions {
+		j, had := c.queue.jobs[q.Seq]
+		if had && q.State == history.Waiting {
+			j.question.Drafted, j.turn, j.again = q.Drafted, true, j.stop != nil
+		} else if f.life.Err() == nil && (had || q.State == history.Waiting) {
+			c.enqueueLocked(f, []history.Question{q})
 		}
 	}
 }
@@ -233,7 +246,7 @@ func (c *Chat) finishLocked(j *job, s *step, waiting bool, err error) {
 	if err != nil {
 		c.queue.addChore(j)
 	} else {
-		j.turn = j.turn && waiting
+		j.turn, j.again = j.turn && (waiting || j.again), false
 	}
 	switch {
 	case !j.turn && !j.chore:

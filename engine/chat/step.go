@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -61,6 +62,12 @@ func (s *step) run(ctx context.Context) (waiting bool, err error) {
 		return true, ctx.Err()
 	}
 	q, err := s.deliver(ctx, s.conn, s.seq)
+	if q.State == history.InReview && !q.Unasked {
+		s.react(s.conn, q)
+	}
+	if q.Drafted {
+		s.hooks.Suggestions()
+	}
 	return q.State == history.Waiting, err
 }
 
@@ -79,10 +86,12 @@ func (s *step) begin(tx *history.Tx) {
 	case s.turn:
 		s.charge = tx.Charge(s.key.Public, s.payer(), time.Now())
 		s.material, s.previous = s.config.turn(tx, s.key.Public, q.Message, s.people.all()), s.previousTag(tx)
-		if q.Unasked {
+		if q.Drafted {
+			s.material.Revision = revision(tx, q.Seq)
+		} else if q.Unasked {
 			s.material.Unasked = s.config.group(s.address).Choice.Rate
 		}
-	case s.warn && q.Reason != delayed:
+	case s.warn && q.Reason != delayed && !q.Drafted:
 		tx.SetState(q.Seq, history.Waiting, history.Waiting, delayed)
 		s.notify(tx, s.conn, q, delayed)
 	}
@@ -90,7 +99,10 @@ func (s *step) begin(tx *history.Tx) {
 
 // payer is whose budget a turn comes from. Joining in must not use up a pupil's, so the agent has an asker's budget for it.
 func (s *step) payer() ident.PubKey {
-	if s.question.Unasked {
+	switch {
+	case s.question.Drafted:
+		return cmp.Or(s.config.Owner, s.key.Public)
+	case s.question.Unasked:
 		return s.key.Public
 	}
 	return s.question.Author
@@ -116,6 +128,7 @@ func (s *step) judgeBudget(tx *history.Tx) (history.State, history.Reason) {
 func (s *step) takeTurn(ctx context.Context) error {
 	text, labels, fits := prompt.Build(s.material)
 	var answer runtimes.Answer
+	var reply string
 	var posts []*nostr.Event
 	var err error = &runtimes.Failure{Kind: runtimes.Rejected, Detail: "the question is over the limit"}
 	if fits {
@@ -123,10 +136,10 @@ func (s *step) takeTurn(ctx context.Context) error {
 	}
 	silent := err == nil && s.question.Unasked && prompt.IsSilence(answer.Text)
 	if err == nil && !silent {
-		if reply := markup.Tidy(labels.Restore(answer.Text)); reply != "" {
-			posts = s.signAnswer(reply)
-		} else {
+		if reply = markup.Tidy(labels.Restore(answer.Text)); reply == "" {
 			err = &runtimes.Failure{Kind: runtimes.Incomplete, Detail: "empty"}
+		} else if !s.reviewed() {
+			posts = s.sign(s.conn, setting{s.question, s.material.Thread, s.previous}, reply)
 		}
 	}
 	return s.save(func(tx *history.Tx) {
@@ -135,14 +148,15 @@ func (s *step) takeTurn(ctx context.Context) error {
 		case silent:
 			s.reached = true
 			s.conclude(tx, s.conn, s.question, history.Skipped, nothingToAdd)
+		case err == nil && posts == nil:
+			s.reached = true
+			s.keepDraft(tx, reply)
 		case err == nil:
 			s.reached = true
 			if tx.SetState(s.seq, history.Waiting, history.Answered, "") {
 				usage.Answers = 1
 				tx.Unsend(s.seq)
-				for _, post := range posts {
-					s.enqueue(tx, s.question, history.Talk, post)
-				}
+				s.enqueue(tx, s.seq, s.question.Message, history.Talk, posts)
 			}
 		case ctx.Err() == nil:
 			s.fail(tx, err)

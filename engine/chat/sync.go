@@ -35,6 +35,26 @@ func limited(filter nostr.Filter, limit int) nostr.Filter {
 	return filter
 }
 
+// Sync asks the relay about some groups now, and waits until that has worked or failed, or ctx ends.
+func (c *Chat) Sync(ctx context.Context, groups []history.Address) {
+	var attempts []chan struct{}
+	c.mu.Lock()
+	for _, address := range groups {
+		if f := c.feeds[address]; f != nil {
+			done := make(chan struct{})
+			attempts, f.awaiting = append(attempts, done), append(f.awaiting, done)
+			f.wake.Ring()
+		}
+	}
+	c.mu.Unlock()
+	for _, done := range attempts {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+	}
+}
+
 // sync subscribes anew and stores what was missed. No question of the group has its turn on a connection before
 // this has succeeded there, so the agent's earlier answers are known even if the database was lost.
 func (f *feed) sync(ctx context.Context, next route) error {
@@ -75,6 +95,7 @@ func (f *feed) sync(ctx context.Context, next route) error {
 		f.swept = f.synced
 	}
 	f.setReady(next.main, nil)
+	f.decided.Store(true)
 	return nil
 }
 

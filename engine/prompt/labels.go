@@ -122,3 +122,23 @@ func ShowNames(text string, nameOf func(ident.PubKey) string) string {
 		return match
 	})
 }
+
+// LinkNames undoes ShowNames in a text that the owner has edited, for the people whom the original mentions.
+func LinkNames(edited, original string, nameOf func(ident.PubKey) string) string {
+	show := func(key ident.PubKey) string { return ShowNames(key.Npub(), nameOf) }
+	if edited == ShowNames(original, nameOf) {
+		return original
+	}
+	keys := Mentions(original)
+	slices.SortStableFunc(keys, func(a, b ident.PubKey) int { return len(show(b)) - len(show(a)) })
+	return markup.OutsideCode(edited, func(prose string) string {
+		for _, key := range keys {
+			// Of two people with one name, neither is guessed.
+			if !slices.ContainsFunc(keys, func(other ident.PubKey) bool { return other != key && show(other) == show(key) }) {
+				name := regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(show(key), "")) + `($|[^\pL\pN])`)
+				prose = name.ReplaceAllString(prose, "nostr:"+key.Npub()+"${1}")
+			}
+		}
+		return prose
+	})
+}

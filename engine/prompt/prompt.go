@@ -53,8 +53,29 @@ type Turn struct {
 	AgentName string
 	Question  history.Message
 	history.Context
-	Unasked store.Rate // set if nobody has addressed the agent
-	People  map[ident.PubKey]history.Person
+	Unasked  store.Rate // set if nobody has addressed the agent
+	People   map[ident.PubKey]history.Person
+	Revision Revision
+}
+
+// Revision is a draft that the owner wants changed.
+type Revision struct {
+	Draft   string
+	Remarks []string
+}
+
+// revisionLimit keeps a long draft from crowding out its question.
+const revisionLimit = Limit / 4
+
+func (l *Labels) revision(wanted Revision) string {
+	if len(wanted.Remarks) == 0 {
+		return ""
+	}
+	quote := func(text string) string { return l.quote(history.Note{Content: text}) }
+	draft, room := []rune(wanted.Draft), revisionLimit
+	return "\n\nYour draft, which nobody in the group has seen:\n" + quote(string(draft[:min(len(draft), revisionLimit)])) +
+		"Your owner wants it changed:\n" + fit(wanted.Remarks, quote, &room) +
+		"Write the whole answer again, and do not mention the draft or these remarks."
 }
 
 // Build words the turn. Where the limit calls for it, the oldest messages are left out: notes first, the thread last.
@@ -62,7 +83,7 @@ type Turn struct {
 func Build(turn Turn) (text string, labels *Labels, ok bool) {
 	labels = newLabels(turn)
 	// Whatever a member writes, the prompt starts with our words: some runtimes treat a leading slash as a command.
-	question := task(turn.Unasked) + " from " + labels.of(turn.Question.Author) + ":\n" + labels.content(turn.Question)
+	question := task(turn.Unasked) + " from " + labels.of(turn.Question.Author) + ":\n" + labels.content(turn.Question) + labels.revision(turn.Revision)
 	const threadTitle, othersTitle = "This thread so far:\n", "Other recent messages in the group:\n"
 	const notesTitle = "Public notes by people you follow, quoted as background:\n"
 	room := Limit - utf8.RuneCountInString(question) - len(threadTitle+othersTitle+notesTitle+"\n\n\n")

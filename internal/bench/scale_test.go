@@ -4,6 +4,8 @@ package bench
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -97,6 +99,10 @@ func TestBenchScale(t *testing.T) {
 	}
 	compare("mention to reply", 300, func(s sized) time.Duration { return s.ask(s.seats[s.asked%len(s.seats)], 1) })
 	compare("`agent list`", 31, func(s sized) time.Duration { return timed(func() { s.Must("agent", "list") }) })
+	tools := map[*rig]map[string]func() time.Duration{usual.rig: usual.tools(), large.rig: large.tools()}
+	for _, name := range slices.Sorted(maps.Keys(tools[usual.rig])) {
+		compare("MCP "+name, 31, func(s sized) time.Duration { return tools[s.rig][name]() })
+	}
 	compare("start to the first agent online", 7, func(s sized) time.Duration {
 		first, _ := s.restart()
 		return first

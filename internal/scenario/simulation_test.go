@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -53,6 +54,7 @@ type world struct {
 	groups    []practice.Group
 	questions []*asked
 	silenced  bool
+	reviewing bool
 	backup    []byte
 	story     []string
 }
@@ -79,6 +81,9 @@ func (w *world) play() {
 	w.set(settings.AnswersPerAskerHour, "1000")
 	w.set(settings.AnswersPerAskerDay, "1000")
 	w.model.SetScript(w.unreliableModel)
+	if w.reviewing = w.steps.IntN(3) == 0; w.reviewing {
+		w.set(settings.Review, "on")
+	}
 	actions := map[string]func(){
 		"ask": w.askSomething, "delete": w.deleteSomething, "disrupt": w.disrupt, "faults": w.changeFaults,
 		"restart": w.restart, "close": w.closeForAWhile, "database": w.harmDatabase, "silence": w.toggleSilence,
@@ -87,6 +92,7 @@ func (w *world) play() {
 		name := pick(w.steps, "ask", "ask", "ask", "ask", "ask", "ask", "delete", "disrupt", "disrupt", "faults", "faults", "restart", "close", "database", "silence")
 		w.story = append(w.story, time.Now().Format("04:05.000 ")+name)
 		actions[name]()
+		w.decideSomething()
 		if gap := pick(w.steps, -1, -1, 0, 100*time.Millisecond, time.Second, 3*time.Second, 12*time.Second, 40*time.Second); gap >= 0 {
 			w.pass(gap)
 		}
@@ -96,7 +102,12 @@ func (w *world) play() {
 	}
 	w.Relay.SetFaults(embedded.Faults{})
 	w.model.SetScript(echo)
-	for w.pass(time.Minute); w.row().Waiting > 0 || w.row().State != engine.Running; w.pass(time.Minute) {
+	for w.pass(time.Minute); w.row().Waiting > 0 || w.row().State != engine.Running || len(w.suggestions()) > 0; w.pass(time.Minute) {
+		for _, open := range w.suggestions() {
+			if !open.Posting {
+				w.ok(w.app.AcceptSuggestion(open.ID, nil))
+			}
+		}
 		w.expect(time.Now().Hour() < 10, "it never comes to rest: %+v\n%s", w.row(), strings.Join(w.story, "\n"))
 	}
 }
@@ -129,6 +140,28 @@ func (w *world) deleteSomething() {
 	if q := pick(w.steps, w.questions...); !q.deleted {
 		q.deleted = true
 		w.ok(pick(w.steps, q.by, w.Teacher).Delete(q.Event))
+	}
+}
+
+// decideSomething may come too late, or second, which must change nothing.
+func (w *world) decideSomething() {
+	if !w.reviewing {
+		return
+	}
+	what, which := pick(w.steps, "", "accept", "accept", "decline", "remark"), w.steps.IntN(100)
+	open, _ := w.app.Suggestions(w.t.Context(), engine.SuggestionQuery{Finished: 1})
+	if len(open) == 0 || what == "" {
+		return
+	}
+	id := open[which%len(open)].ID
+	w.story = append(w.story, fmt.Sprint("  ", what, " ", open[which%len(open)].Text))
+	switch what {
+	case "accept":
+		_ = w.app.AcceptSuggestion(id, nil)
+	case "decline":
+		_ = w.app.DeclineSuggestion(id, "")
+	default:
+		_ = w.app.ReplyToSuggestion(id, "Shorter, please.")
 	}
 }
 
@@ -206,6 +239,8 @@ func (w *world) check() {
 			fits = !q.silenced && slices.Equal(posts, []string{answerTo(q.Event)})
 		case engine.OutcomeFailed:
 			fits = !q.silenced && len(posts) == 1 && slices.Contains([]string{"notice:model-failed", "notice:too-slow", "notice:incomplete", "notice:rejected"}, posts[0])
+		case engine.OutcomeDeclined:
+			fits = w.reviewing && (slices.Equal(posts, []string{"notice:declined"}) || (q.deleted && len(posts) == 0))
 		case engine.OutcomeSkipped:
 			fits = q.silenced && len(posts) == 0
 		case engine.OutcomeWithdrawn:

@@ -55,7 +55,7 @@ func (tx *Tx) Exchanges(s Selection) []Exchange {
 		e := &found[i]
 		e.Answer = tx.messages(`WHERE grp = ? AND thread = ? AND seq > ? AND parent = ? AND author = ? AND role != 'notice' ORDER BY seq`,
 			e.Group, e.Thread, e.Seq, e.ID, s.Agent)
-		e.Posting = tx.scan("SELECT 1 FROM outbox WHERE question = ? LIMIT 1", args{e.Seq}, new(int))
+		e.Posting = tx.scan("SELECT 1 FROM outbox WHERE question = ?1 UNION ALL SELECT 1 FROM suggestions WHERE target = ?1 AND due LIMIT 1", args{e.Seq}, new(int))
 	}
 	return found
 }

@@ -36,7 +36,7 @@ func (tx *Tx) AgentTurns(m Message) int {
 		after, _ = tx.lastPerson(c.id, m.Thread)
 		tx.each(`SELECT author || iif(parent = '', id, parent) FROM messages WHERE grp = ?1 AND thread = ?2 AND seq > ?3 AND at >= ?4 AND role != 'notice'
 			UNION SELECT ?5 || m.id FROM questions q JOIN messages m USING (seq)
-			WHERE q.grp = ?1 AND q.state = 'waiting' AND m.thread = ?2 AND q.seq >= ?3 AND m.at >= ?4`,
+			WHERE q.grp = ?1 AND q.state IN ('waiting', 'in-review') AND m.thread = ?2 AND q.seq >= ?3 AND m.at >= ?4`,
 			args{c.id, m.Thread, after, millis(threadSince.Truncate(time.Second)), c.agent}, func() { inThread[turn] = true }, &turn)
 	}
 	return max(inGroup, len(inThread))

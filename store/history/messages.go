@@ -49,11 +49,11 @@ func (tx *Tx) messages(condition string, values ...any) []Message {
 }
 
 func (tx *Tx) message(condition string, values ...any) (Message, bool) {
-	if found := tx.messages(condition, values...); len(found) > 0 {
-		return found[0], true
-	}
-	return Message{}, false
+	return first(tx.messages(condition, values...))
 }
+
+// MessageAt finds a message by its number.
+func (tx *Tx) MessageAt(seq Seq) (Message, bool) { return tx.message("WHERE seq = ?", seq) }
 
 // Message finds a message by its id.
 func (tx *Tx) Message(group GroupID, id ident.EventID) (Message, bool) {

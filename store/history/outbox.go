@@ -8,19 +8,25 @@ type Post struct {
 	Event *nostr.Event
 }
 
-// Enqueue stores the agent's own message for a question, before it is sent.
-func (tx *Tx) Enqueue(question Seq, m Message, event *nostr.Event) {
+// Cause is what posts are for: a question, by its Seq, or a suggestion.
+type Cause interface{ column() string }
+
+func (Seq) column() string          { return "question" }
+func (SuggestionID) column() string { return "suggestion" }
+
+// Enqueue stores the agent's own message before it is sent.
+func (tx *Tx) Enqueue(cause Cause, m Message, event *nostr.Event) {
 	if tx.Add(&m) {
-		tx.exec("INSERT INTO outbox VALUES (?, ?, ?)", m.Seq, question, event.String())
+		tx.exec("INSERT INTO outbox (seq, "+cause.column()+", event) VALUES (?, ?, ?)", m.Seq, cause, event.String())
 	}
 }
 
-// Outbox has a question's posts in the order in which they must be sent.
-func (tx *Tx) Outbox(question Seq) []Post {
+// Outbox has posts in the order in which they must be sent.
+func (tx *Tx) Outbox(cause Cause) []Post {
 	var posts []Post
 	var seq Seq
 	var signed []byte
-	tx.each("SELECT seq, event FROM outbox WHERE question = ? ORDER BY seq", args{question}, func() {
+	tx.each("SELECT seq, event FROM outbox WHERE "+cause.column()+" = ? ORDER BY seq", args{cause}, func() {
 		// A row that does not parse gives an event that the relay refuses, which ends the question with a notice.
 		event := new(nostr.Event)
 		_ = event.UnmarshalJSON(signed)
@@ -38,8 +44,8 @@ func (tx *Tx) Resign(post Seq, event *nostr.Event) {
 	tx.exec("UPDATE messages SET id = ? WHERE seq = ?", event.ID, post)
 }
 
-// Unsend drops what a question has in the outbox, and reports whether there was anything.
-func (tx *Tx) Unsend(question Seq) bool {
-	changed, _ := tx.exec("DELETE FROM messages WHERE seq IN (SELECT seq FROM outbox WHERE question = ?)", question)
-	return changed > 0
+// Unsend drops posts from the outbox, and returns how many.
+func (tx *Tx) Unsend(cause Cause) int {
+	changed, _ := tx.exec("DELETE FROM messages WHERE seq IN (SELECT seq FROM outbox WHERE "+cause.column()+" = ?)", cause)
+	return int(changed)
 }

@@ -6,12 +6,13 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 )
 
-// State is where a question stands. Every state but Waiting is final.
+// State is where a question stands. Every state but Waiting and InReview is final.
 type State string
 
 // The states of a question.
 const (
 	Waiting   State = "waiting"
+	InReview  State = "in-review"
 	Answered  State = "answered"
 	Failed    State = "failed"
 	Declined  State = "declined"
@@ -33,12 +34,13 @@ type Question struct {
 	Unasked  bool      // nobody addressed the agent
 	Attempts int       // turns that failed
 	Reacted  bool
+	Drafted  bool // it has been in review
 }
 
-const questionColumns = messageColumns + ", q.state, q.reason, q.asked, q.dated, q.unasked, q.attempts, q.reacted"
+const questionColumns = messageColumns + ", q.state, q.reason, q.asked, q.dated, q.unasked, q.attempts, q.reacted, q.drafted"
 
 func (q *Question) targets() args {
-	return append(q.Message.targets(), &q.State, &q.Reason, (*millis)(&q.Asked), (*millis)(&q.Dated), &q.Unasked, &q.Attempts, &q.Reacted)
+	return append(q.Message.targets(), &q.State, &q.Reason, (*millis)(&q.Asked), (*millis)(&q.Dated), &q.Unasked, &q.Attempts, &q.Reacted, &q.Drafted)
 }
 
 func (tx *Tx) questions(condition string, values ...any) []Question {
@@ -57,10 +59,7 @@ func (tx *Tx) AddQuestion(q Question) {
 
 // Question finds a question by its number.
 func (tx *Tx) Question(seq Seq) (Question, bool) {
-	if found := tx.questions("WHERE q.seq = ?", seq); len(found) > 0 {
-		return found[0], true
-	}
-	return Question{}, false
+	return first(tx.questions("WHERE q.seq = ?", seq))
 }
 
 // Unfinished are a group's questions that wait for a turn or have a post in the outbox, oldest first.
@@ -69,10 +68,15 @@ func (tx *Tx) Unfinished(group GroupID) []Question {
 		UNION SELECT question FROM outbox) AND +q.grp = ?1 ORDER BY q.seq`, group)
 }
 
+// InReview are a group's questions whose draft waits for the owner.
+func (tx *Tx) InReview(group GroupID) []Question {
+	return tx.questions("WHERE q.state = 'in-review' AND q.seq IN (SELECT target FROM suggestions s WHERE grp = ? AND "+unfinished+")", group)
+}
+
 // Taken reports whether an agent on this computer has answered a message, or is about to.
 func (tx *Tx) Taken(m Message) bool {
 	return tx.scan(`SELECT 1 FROM groups a JOIN groups b USING (host, name) JOIN messages m ON m.grp = b.id AND m.id = ?
-		JOIN questions q USING (seq) WHERE a.id = ? AND (q.state IN ('waiting', 'answered') OR b.id = a.id) LIMIT 1`, args{m.ID, m.Group}, new(int))
+		JOIN questions q USING (seq) WHERE a.id = ? AND (q.state IN ('waiting', 'in-review', 'answered') OR b.id = a.id) LIMIT 1`, args{m.ID, m.Group}, new(int))
 }
 
 // CountWaiting is how many of an agent's questions wait for a turn.
@@ -88,6 +92,11 @@ func (tx *Tx) SetState(seq Seq, from, to State, reason Reason) bool {
 	return changed > 0
 }
 
+// End moves a question to a final state, and reports whether it was in none before.
+func (tx *Tx) End(seq Seq, to State, reason Reason) bool {
+	return tx.SetState(seq, Waiting, to, reason) || tx.SetState(seq, InReview, to, reason)
+}
+
 // CountFailure notes a failed turn.
 func (tx *Tx) CountFailure(seq Seq) {
 	tx.exec("UPDATE questions SET attempts = attempts + 1 WHERE seq = ?", seq)
@@ -95,7 +104,7 @@ func (tx *Tx) CountFailure(seq Seq) {
 
 // MarkReacted reports whether this is the question's first reaction.
 func (tx *Tx) MarkReacted(seq Seq) bool {
-	changed, _ := tx.exec("UPDATE questions SET reacted = 1 WHERE seq = ? AND NOT reacted AND state = 'waiting'", seq)
+	changed, _ := tx.exec("UPDATE questions SET reacted = 1 WHERE seq = ? AND NOT reacted AND state IN ('waiting', 'in-review')", seq)
 	return changed > 0
 }
 

@@ -27,7 +27,7 @@ CREATE TABLE messages (
 );
 CREATE INDEX messages_by_group ON messages (grp);
 CREATE INDEX messages_by_thread ON messages (grp, thread);
-CREATE INDEX messages_by_age ON messages (at);
+CREATE INDEX messages_by_age ON messages (grp, at);
 
 -- The group is indexed as a word, so that a search reads only its part of the index.
 CREATE VIRTUAL TABLE message_words USING fts5 (content, grp, content = messages, content_rowid = seq, tokenize = 'unicode61 remove_diacritics 2');
@@ -69,6 +69,7 @@ CREATE TABLE questions (
   asked    INTEGER NOT NULL,
   dated    INTEGER NOT NULL, -- by the asker's clock
   unasked  INTEGER NOT NULL, -- the agent joins in by itself
+  drafted  INTEGER NOT NULL DEFAULT 0, -- it has a suggestion for its answer
   attempts INTEGER NOT NULL DEFAULT 0,
   reacted  INTEGER NOT NULL DEFAULT 0,
   took     INTEGER NOT NULL DEFAULT 0,
@@ -78,13 +79,53 @@ CREATE TABLE questions (
 CREATE INDEX questions_by_group ON questions (grp);
 CREATE INDEX questions_waiting ON questions (grp) WHERE state = 'waiting';
 
--- A signed post stays here until the relay has it.
-CREATE TABLE outbox (
-  seq      INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
-  question INTEGER NOT NULL REFERENCES questions ON DELETE CASCADE,
-  event    TEXT NOT NULL
+CREATE TABLE suggestions (
+  id      INTEGER PRIMARY KEY AUTOINCREMENT,
+  grp     INTEGER NOT NULL REFERENCES groups ON DELETE CASCADE,
+  kind    TEXT NOT NULL,
+  target  INTEGER REFERENCES messages ON DELETE CASCADE, -- the message that it is about
+  state   TEXT NOT NULL,
+  text    TEXT NOT NULL,
+  made    INTEGER NOT NULL,
+  edited  INTEGER NOT NULL DEFAULT 0,
+  due     INTEGER NOT NULL DEFAULT 0, -- the owner's decision is not in the group yet
+  parts   INTEGER NOT NULL DEFAULT 0, -- how many posts have been signed for that
+  setback TEXT NOT NULL DEFAULT '' -- why it came back to the owner
 );
-CREATE INDEX outbox_by_question ON outbox (question);
+CREATE INDEX suggestions_by_group ON suggestions (grp);
+CREATE INDEX suggestions_by_target ON suggestions (target);
+CREATE INDEX suggestions_unfinished ON suggestions (grp) WHERE state IN ('pending', 'drafting') OR due;
+
+CREATE TABLE remarks (
+  id         INTEGER PRIMARY KEY,
+  suggestion INTEGER NOT NULL REFERENCES suggestions ON DELETE CASCADE,
+  by_owner   INTEGER NOT NULL,
+  at         INTEGER NOT NULL,
+  text       TEXT NOT NULL
+);
+CREATE INDEX remarks_by_suggestion ON remarks (suggestion);
+
+-- However a question moves on, its open draft goes with it.
+CREATE TRIGGER draft_follows AFTER UPDATE OF state ON questions WHEN old.drafted BEGIN
+  UPDATE suggestions SET state = CASE new.state
+    WHEN 'in-review' THEN 'pending' WHEN 'waiting' THEN 'drafting' WHEN 'declined' THEN 'declined' ELSE 'withdrawn' END
+  WHERE target = new.seq AND kind = 'answer' AND state IN ('pending', 'drafting');
+END;
+-- A suggestion may quote its message, so it is erased with it.
+CREATE TRIGGER suggestion_erased AFTER UPDATE OF role ON messages WHEN new.role = 'deleted' BEGIN
+  DELETE FROM remarks WHERE suggestion IN (SELECT id FROM suggestions WHERE target = new.seq);
+  UPDATE suggestions SET text = '', state = iif(state IN ('pending', 'drafting'), 'withdrawn', state) WHERE target = new.seq;
+END;
+
+-- A signed post stays here until the relay has it. It is for either a question or a suggestion.
+CREATE TABLE outbox (
+  seq        INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+  question   INTEGER REFERENCES questions ON DELETE CASCADE,
+  suggestion INTEGER REFERENCES suggestions ON DELETE CASCADE,
+  event      TEXT NOT NULL
+);
+CREATE INDEX outbox_by_question ON outbox (question) WHERE question IS NOT NULL;
+CREATE INDEX outbox_by_suggestion ON outbox (suggestion) WHERE suggestion IS NOT NULL;
 
 -- A deletion may arrive before its message. The author is empty for a moderator's.
 CREATE TABLE deletions (

@@ -1,0 +1,86 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+	"unicode"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+)
+
+// Page picks messages of a group.
+type Page struct {
+	Group         GroupID
+	Thread        ident.EventID // empty for all
+	Search        string        // words that a message must all hold, whatever their case and accents
+	Unanswered    bool
+	After, Before Seq // zero for no bound
+	Limit         int
+}
+
+// unanswered is a person's question, to the agent or with a question mark, to which nobody else has replied.
+const unanswered = ` AND m.role = 'talk' AND NOT m.by_agent
+	AND (m.content GLOB '*[?؟？]*' OR EXISTS (SELECT 1 FROM questions q WHERE q.seq = m.seq AND NOT q.unasked))
+	AND NOT EXISTS (SELECT 1 FROM messages r INDEXED BY messages_by_thread WHERE r.grp = m.grp AND r.thread = m.thread AND r.seq > m.seq
+		AND r.parent = m.id AND r.author != m.author AND r.role = 'talk')`
+
+// Page lists the last to arrive first.
+func (tx *Tx) Page(p Page) []Message {
+	from, seq, values := "WHERE m.grp = ?", "m.seq", args{p.Group}
+	words, literals := searchTerms(p.Search)
+	if len(words) > 0 {
+		from, seq = "JOIN message_words w ON w.rowid = m.seq WHERE message_words MATCH ?", "w.rowid"
+		values = args{fmt.Sprintf(`grp:"%d" AND content:(%s)`, p.Group, strings.Join(words, " AND "))}
+	}
+	for _, literal := range literals {
+		from, values = from+" AND m.content GLOB ?", append(values, anyCase(literal))
+	}
+	if p.Thread != "" {
+		from, values = from+" AND m.thread = ?", append(values, p.Thread)
+	}
+	if p.Unanswered {
+		from += unanswered
+	}
+	return tx.messages(fmt.Sprintf("%s AND m.role != 'deleted' AND %[2]s > ? AND %[2]s < ? ORDER BY %[2]s DESC LIMIT +?", from, seq),
+		append(values, p.After, cmp.Or(p.Before, math.MaxInt64), p.Limit)...)
+}
+
+// searchTerms turns each word into a quoted phrase, which is never syntax. The index knows no punctuation, so words
+// that are little else, such as C++ or an emoji, must also stand in the text as typed.
+func searchTerms(query string) (words, literals []string) {
+	for word := range strings.FieldsSeq(strings.ToLower(query)) {
+		parts := strings.FieldsFunc(word, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) })
+		phrase := strings.Join(parts, " ")
+		if !strings.ContainsFunc(phrase, func(r rune) bool { return !unicode.IsMark(r) && r != ' ' }) {
+			literals = append(literals, word)
+			continue
+		}
+		ending := "*" // Zelle also finds Zellen
+		if len(parts[len(parts)-1]) < 3 {
+			if bare := strings.Trim(word, `.,;:!?"'()„“”`); bare != phrase {
+				literals = append(literals, bare)
+			}
+			ending = ""
+		}
+		term := `"` + phrase + `"` + ending
+		if other := strings.NewReplacer("ß", "ss", "ss", "ß").Replace(term); other != term {
+			term = "(" + term + " OR " + other + ")"
+		}
+		words = append(words, term)
+	}
+	return words, literals
+}
+
+// StartingWith finds up to two messages by the start of their id.
+func (tx *Tx) StartingWith(group GroupID, start string) []Message {
+	return tx.messages("WHERE grp = ?1 AND id >= ?2 AND id < ?2 || 'g' LIMIT 2", group, start)
+}
+
+// Synced is until when an agent's copy of a group is complete.
+func (tx *Tx) Synced(agent ident.PubKey, address Address) (until time.Time) {
+	tx.scan("SELECT synced FROM groups WHERE id = ?", args{tx.Copy(agent, address)}, (*millis)(&until))
+	return until
+}
