@@ -37,6 +37,9 @@ func NewShared(dialer *relay.Dialer) *Shared {
 	return &Shared{Dialer: dialer, subscriptionTurns: make(chan struct{}, subscriptionTurnsAtOnce)}
 }
 
+// SubscriptionTurns is that cap, in which the owner's private turns take a place too.
+func (s *Shared) SubscriptionTurns() chan struct{} { return s.subscriptionTurns }
+
 // Config is what may change while a chat runs. It applies from the next step of each question.
 type Config struct {
 	Name, Instructions string

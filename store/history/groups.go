@@ -79,6 +79,7 @@ func (tx *Tx) Expire(now time.Time) {
 		tx.erased = true
 	}
 	tx.exec("DELETE FROM deletions WHERE at < ?", old)
+	tx.ExpireSuggestions(now)
 	spent := millis(now.Add(-48 * time.Hour))
 	tx.exec("DELETE FROM turns WHERE at < ?", spent)
 	tx.exec("DELETE FROM told WHERE at < ?", spent)
