@@ -24,6 +24,9 @@ func (a *app) agentNew() *cobra.Command {
 	}
 	flags, asJSON := character.AddFlags(command.Flags()), jsonFlag(command)
 	command.RunE = a.inEngine(func(ctx context.Context, j job, args []string) error {
+		if len(args) > 0 && command.Flags().Changed("name") {
+			return usageError("Give the name once: as NAME, or with --name.")
+		}
 		c, err := flags.Apply(engine.Character{Name: strings.Join(args, ""), Runtime: engine.OwnKey})
 		if err == nil && j.StdinTerminal && !flags.Given() && !*asJSON {
 			if c, err = j.interview(ctx, engine.Agent{}, c); err != nil {

@@ -142,7 +142,7 @@ func (a *app) contextRefresh() *cobra.Command {
 			}
 			notes, err := j.Engine.RefreshNotes(ctx, agent.PubKey)
 			if err == nil {
-				j.say("%s has %s of the %s it follows.", agent.Name, count(notes, "note", "notes"), count(len(agent.Follows), "person", "people"))
+				j.say("%s follows %s and has %s.", agent.Name, count(len(agent.Follows), "person", "people"), count(notes, "note", "notes"))
 			}
 			return err
 		}),

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -246,11 +248,22 @@ func (a *app) groupInfo() *cobra.Command {
 }
 
 func (a *app) groupSay() *cobra.Command {
+	var text string
 	command := &cobra.Command{
-		Use: "say AGENT GROUP TEXT", Short: "Post a message in the agent's name", Args: cobra.MinimumNArgs(3),
-		RunE: a.inGroup(func(ctx context.Context, j job, s seat, words []string) error {
+		Use: "say AGENT GROUP TEXT", Short: "Post a message in the agent's name",
+		Args: cobra.MatchAll(cobra.MinimumNArgs(3), func(_ *cobra.Command, args []string) error {
+			words, literal := args[2:], args[2] == "--"
+			if literal {
+				words = words[1:]
+			}
+			if text = strings.Join(words, " "); !literal && slices.ContainsFunc(words, regexp.MustCompile(`^(-h|--[a-z][a-z-]*(=.*)?)$`).MatchString) {
+				return errors.New("a word of the text looks like a flag; to post it, put -- before the text")
+			}
+			return nil
+		}),
+		RunE: a.inGroup(func(ctx context.Context, j job, s seat, _ []string) error {
 			return j.once(ctx, "See with `group history` whether the message arrived.", func(ctx context.Context) error {
-				err := j.Engine.Say(ctx, s.agent.PubKey, s.group, strings.Join(words, " "))
+				err := j.Engine.Say(ctx, s.agent.PubKey, s.group, text)
 				if err == nil {
 					j.say("Posted in %s.", s.group.Name)
 				}

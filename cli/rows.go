@@ -51,6 +51,8 @@ func (j job) row(agent engine.Agent) {
 		}
 	} else if agent.State == engine.Stopped && running {
 		j.say("  To start it: edufeed-agent agent start %s", j.handle(agent))
+	} else if agent.Site == "" && len(agent.Groups) == 0 {
+		j.say("  Next: %s", remedy(engine.Problem{Fix: engine.FixGroups}, agent, j.handle(agent)))
 	}
 }
 

@@ -34,7 +34,8 @@ func ParseOrigin(address string) (*url.URL, error) {
 	}
 	scheme = strings.Replace(strings.ToLower(scheme), "ws", "http", 1)
 	parsed, err := url.Parse(scheme + "://" + rest)
-	if err != nil || strings.Trim(parsed.Hostname(), ".:") == "" || parsed.User != nil || (scheme != "http" && scheme != "https") {
+	if err != nil || strings.Trim(parsed.Hostname(), ".:") == "" || parsed.User != nil || (scheme != "http" && scheme != "https") ||
+		strings.ContainsAny(parsed.Host, `"'<>!$&()*+,;=`) {
 		return nil, lang.T("That is not a web address. Use a form such as edufeed.org.")
 	}
 	parsed.Host = strings.TrimRight(strings.ToLower(parsed.Host), ".:")

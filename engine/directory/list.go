@@ -116,7 +116,9 @@ func (a Address) neighbourIsIn(tag nostr.Tag) bool {
 	return len(tag) > 2 && tag[0] == "group" && a.isAt(tag[2])
 }
 
-func (a Address) relayIsIn(tag nostr.Tag) bool { return len(tag) > 1 && tag[0] == "r" && a.isAt(tag[1]) }
+func (a Address) relayIsIn(tag nostr.Tag) bool {
+	return len(tag) > 1 && tag[0] == "r" && a.isAt(tag[1])
+}
 
 func (a Address) isAt(address string) bool {
 	at, err := relay.ParseURL(address)

@@ -3,19 +3,22 @@ package history
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 )
 
 const (
 	// threadDepth bounds how much of a thread is read for one prompt.
-	threadDepth = 200
-	searchWords = 24
+	threadDepth  = 200
+	searchWords  = 24
+	searchDepth  = 200 // hits of each word
+	shortestStem = 5
 )
 
 // Share is how much background a prompt gets besides the thread.
@@ -44,11 +47,15 @@ func (tx *Tx) Context(q Message, agent ident.PubKey, share Share) Context {
 	}
 	var others []Message
 	var notes []Note
-	if words := anyOf(q.Content, share); words != "" {
-		others = tx.messages(`JOIN message_words w ON w.rowid = m.seq WHERE message_words MATCH ? AND m.seq < ? AND m.thread != ? AND m.at > ?
-			ORDER BY bm25(message_words, 1, 0) LIMIT +?`, fmt.Sprintf(`grp:"%d" AND %s`, q.Group, words), q.Seq, q.Thread, millis(rotated), share.Matching)
+	if terms := termsOf(q.Content, share); len(terms) > 0 {
+		for _, seq := range tx.rank(q, terms) {
+			if len(others) == share.Matching {
+				break
+			}
+			others = append(others, tx.messages("WHERE seq = ? AND thread != ? AND at > ?", seq, q.Thread, millis(rotated))...)
+		}
 		notes = tx.notes("JOIN note_words w ON w.rowid = n.seq WHERE note_words MATCH ? ORDER BY bm25(note_words, 1, 0) LIMIT +?",
-			fmt.Sprintf(`agent:"%s" AND %s`, agent, words), share.Matching)
+			fmt.Sprintf(`agent:"%s" AND content:(%s)`, agent, strings.Join(terms, " OR ")), share.Matching)
 	}
 	others = alternate(others, tx.messages("WHERE grp = ? AND seq < ? AND role = 'talk' AND thread != ? ORDER BY seq DESC LIMIT +?",
 		q.Group, q.Seq, q.Thread, share.Newest))
@@ -63,26 +70,51 @@ func (tx *Tx) Context(q Message, agent ident.PubKey, share Share) Context {
 	return Context{Thread: oldestFirst(slices.DeleteFunc(thread, forgotten)), Others: oldestFirst(others), Notes: notes}
 }
 
-// anyOf is a full-text query for any word of a text, also with another ending. Only letters and digits get into it.
-func anyOf(text string, share Share) string {
+// termsOf are a text's words as full-text queries, which also find other endings. Only letters and digits get into them.
+func termsOf(text string, share Share) (terms []string) {
 	if share.Matching == 0 {
-		return ""
+		return nil
 	}
-	var terms []string
 	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		length, term := utf8.RuneCountInString(word), `"`+word+`"`
-		if length >= 5 {
-			term += "*"
+		letters, term := []rune(word), `"`+word+`"`
+		if len(letters) >= shortestStem {
+			term = `"` + string(letters[:max(len(letters)-2, shortestStem)]) + `"*`
 		}
 		// A mention is "nostr" and a long word, and says nothing about the topic.
-		if length >= 3 && length <= 40 && word != "nostr" && len(terms) < searchWords && !slices.Contains(terms, term) {
+		if len(letters) >= 3 && len(letters) <= 40 && word != "nostr" && len(terms) < searchWords && !slices.Contains(terms, term) {
 			terms = append(terms, term)
 		}
 	}
-	if len(terms) == 0 {
-		return ""
+	return terms
+}
+
+// rank orders the messages before q by how many of the terms they have, and how rare those are.
+// It reads only each term's newest hits: SQLite's bm25 would score nearly the whole group for a word like "the".
+func (tx *Tx) rank(q Message, terms []string) []Seq {
+	newest := func(query string, of any) (all []Seq) {
+		var seq Seq
+		tx.each(query+" AND rowid < ? ORDER BY rowid DESC LIMIT +?", args{of, q.Seq, searchDepth}, func() { all = append(all, seq) }, &seq)
+		return all
 	}
-	return "content:(" + strings.Join(terms, " OR ") + ")"
+	latest := newest("SELECT rowid FROM messages WHERE grp = ?", q.Group)
+	var first Seq
+	tx.scan("SELECT seq FROM messages WHERE grp = ? ORDER BY seq LIMIT 1", args{q.Group}, &first)
+	// How far back the newest hits reach tells how many there are in all.
+	estimate := func(hits []Seq) float64 {
+		if len(hits) < searchDepth || len(latest) == 0 {
+			return float64(len(hits))
+		}
+		return searchDepth * float64(latest[0]-first+1) / float64(latest[0]-hits[searchDepth-1]+1)
+	}
+	scores := map[Seq]float64{}
+	for _, term := range terms {
+		hits := newest("SELECT rowid FROM message_words WHERE message_words MATCH ?", fmt.Sprintf(`grp:"%d" AND content:%s`, q.Group, term))
+		rarity := math.Log(max(estimate(latest)/estimate(hits), 1.01))
+		for _, seq := range hits {
+			scores[seq] += rarity
+		}
+	}
+	return slices.SortedFunc(maps.Keys(scores), func(a, b Seq) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(b, a)) })
 }
 
 // alternate takes from both lists in turn, so that cutting the result keeps the best of each.
