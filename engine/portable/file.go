@@ -65,7 +65,7 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	if bytes.ContainsAny(data[:1], `"[{n`) {
 		return json.Unmarshal(data, (*string)(s))
 	}
-	*s = scalar(data)
+	*s = scalar(bytes.TrimSuffix(data, []byte(".0"))) // some programs write every number so
 	return nil
 }
 

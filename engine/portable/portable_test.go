@@ -104,7 +104,8 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, saved := range map[string]string{
 		"clean": clean, "UTF-16 LE": little, "UTF-16 BE": big,
-		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"from a program": strings.NewReplacer(`20`, `20.0`, `ist."`, `ist.\u0000"`).Replace(clean),
 		"typed by hand": strings.NewReplacer(
 			`"name"`, `"Name"`, `20`, `"20"`, `0.7`, `"0,7"`, `["neugierig", "geduldig"]`, `"neugierig, geduldig"`,
 			`"medium"`, `0.5`, `wss://groups.example`, `Groups.Example/`, `"mixed"`, `" Mixed"`, `"npub1`, `"nostr:npub1`,

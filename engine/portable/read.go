@@ -97,7 +97,7 @@ func (f *file) check() error {
 	switch {
 	case f.Format != "" && f.Format != format:
 		return lang.T("That is not an agent's file: its format is %q.", clip(f.Format))
-	case f.Format != "" && f.Version != nil && strings.Trim(string(f.Version), `"`) != version:
+	case f.Format != "" && f.Version != nil && strings.TrimSuffix(strings.Trim(string(f.Version), `"`), ".0") != version:
 		return lang.T("The file is from a newer version of the app. Update the app to import it.")
 	case line(f.Name) == "":
 		return lang.T("That is not an agent's file: it has no name.")
