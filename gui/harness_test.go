@@ -162,6 +162,12 @@ func (u *user) types(text string) {
 	}
 }
 
+// hits presses a letter's key outside an entry.
+func (u *user) hits(letter rune) {
+	u.Canvas.Focused().(desktop.Keyable).KeyDown(&fyne.KeyEvent{})
+	u.types(string(letter))
+}
+
 func (u *user) replaces(text string) {
 	u.Canvas.Focused().(fyne.Shortcutable).TypedShortcut(&fyne.ShortcutSelectAll{})
 	u.key(fyne.KeyBackspace)
@@ -272,13 +278,18 @@ func (s *school) addAgent(agent practice.Agent) ident.PubKey {
 func (s *school) runningAgent(agent practice.Agent) ident.PubKey {
 	s.t.Helper()
 	key := s.addAgent(agent)
-	check(s.t, s.engine.Configure(s.t.Context(), key, engine.Change{Settings: settings.Values{
-		settings.Provider: "openai-compatible", settings.BaseURL: s.modelURL, settings.Model: modelmock.Model,
-	}}))
+	s.configureModel(key)
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
 	check(s.t, s.WaitPresence(ctx, key, "online"))
 	return key
+}
+
+func (s *school) configureModel(key ident.PubKey) {
+	s.t.Helper()
+	check(s.t, s.engine.Configure(s.t.Context(), key, engine.Change{Settings: settings.Values{
+		settings.Provider: "openai-compatible", settings.BaseURL: s.modelURL, settings.Model: modelmock.Model,
+	}}))
 }
 
 // answered asks a question and waits for the reply.

@@ -10,6 +10,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/agents"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/look"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/suggestions"
 )
 
 // shortcut is Ctrl and a key.
@@ -111,6 +112,7 @@ func (w *window) showKeys() {
 			add(w.T("Ctrl+%s", bound.key), bound.does)
 		}
 	}
+	add(suggestions.Keys(w.Window))
 	add("F1", w.T("This list"))
 	w.keyList, _ = w.Dialog(w.Ctx, w.T("Keyboard shortcuts"), 580)
 	w.keyList.Body(list)

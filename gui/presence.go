@@ -17,9 +17,11 @@ import (
 
 // presence is the app's part in the desktop. The demo has none: it leaves no trace.
 type presence struct {
-	joined      bool
-	notify      func(title, text string)
-	told        map[ident.PubKey]engine.Code
+	joined bool
+	notify func(title, text string)
+	told   map[ident.PubKey]engine.Code
+	// suggesting are the agents whose waiting suggestions the owner has been told of.
+	suggesting  map[ident.PubKey]bool
 	hasTrayHost bool
 	hasTrayIcon bool // once shown, the library cannot take it away
 	showTray    func(tray.Menu)
@@ -114,7 +116,17 @@ func (w *window) updateDesktop() {
 		w.hasTrayIcon = true
 		w.showTray(w.trayMenu())
 	}
+	w.notifyOwner()
+}
+
+// notifyOwner tells once of each problem, and of the first in a run of suggestions.
+func (w *window) notifyOwner() {
+	told := w.suggesting
+	w.suggesting = map[ident.PubKey]bool{}
 	for _, agent := range w.Snapshot.Agents {
+		if w.suggesting[agent.PubKey] = agent.Suggestions > 0; agent.Suggestions > 0 && !told[agent.PubKey] {
+			w.notify(w.T("%s has a suggestion", w.AgentName(agent)), w.T("It waits for you under Suggestions."))
+		}
 		switch {
 		case agent.State == engine.Running && agent.Problem == nil:
 			delete(w.told, agent.PubKey)

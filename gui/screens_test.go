@@ -75,6 +75,8 @@ func TestEveryScreen(t *testing.T) {
 			u.hasTrayHost = true
 			u.tourFirstRun(s)
 			u.tourClass(s)
+			u.tourAgentPage(s)
+			u.tourSuggestions(s)
 			u.tourTabs()
 			u.tourStates()
 		})
@@ -129,10 +131,12 @@ func servePicture(t *testing.T) string {
 	return server.URL
 }
 
+func (u *user) word(english, german string) string {
+	return map[lang.Language]string{lang.English: english, lang.German: german}[u.Language]
+}
+
 func (u *user) tourClass(s *school) {
-	word := func(english, german string) string {
-		return map[lang.Language]string{lang.English: english, lang.German: german}[u.Language]
-	}
+	word := u.word
 	pupils := []*practice.Person{s.NewPerson(word("Pupil 1 🦊", "Schülerin 1 🦊")), s.NewPerson("طالب ٢")}
 	class := must(s.CreateGroup(practice.Group{Name: word("Biology 7b 🌱", "Biologie 7b 🌱")}, pupils...))(u.t)
 	groups := []practice.Group{class}
@@ -224,7 +228,7 @@ func (u *user) tourStates() {
 	var agents []engine.Agent
 	for i, fix := range []engine.Fix{
 		engine.FixSwitchSite, engine.FixEditor, engine.FixSharing, engine.FixRuntimes, engine.FixStart, engine.FixGuide,
-		engine.FixUseBuiltin, engine.FixDeleteKey, engine.FixConfirmOwner, engine.FixMoveAside, engine.FixSettings,
+		engine.FixUseBuiltin, engine.FixDeleteKey, engine.FixConfirmOwner, engine.FixMoveAside, engine.FixSettings, engine.FixGroups,
 	} {
 		agent := imaginary(fmt.Sprint(names[i%len(names)], " ", i), states[i%len(states)], &engine.Problem{Text: long, Fix: fix})
 		u.imagine(agent)

@@ -18,6 +18,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/look"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/runtimetab"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/suggestions"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/view"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 )
@@ -27,6 +28,7 @@ type tab int
 const (
 	agentsTab tab = iota
 	activityTab
+	suggestionsTab
 	runtimesTab
 	logTab
 	settingsTab
@@ -48,7 +50,7 @@ type tabs struct {
 }
 
 func (w *window) tabNames() [tabCount]string {
-	return [...]string{w.T("Agents"), w.T("Activity"), w.T("Runtimes"), w.T("Log"), w.T("Settings"), w.T("Help")}
+	return [...]string{w.T("Agents"), w.T("Activity"), w.T("Suggestions"), w.T("Runtimes"), w.T("Log"), w.T("Settings"), w.T("Help")}
 }
 
 // buildFrame builds everything in the current language.
@@ -71,6 +73,15 @@ func (w *window) buildFrame() {
 	w.open(w.current)
 }
 
+// showCount puts the number of waiting suggestions on their tab.
+func (w *window) showCount() {
+	count := 0
+	for _, agent := range w.Snapshot.Agents {
+		count += agent.Suggestions
+	}
+	w.buttons[suggestionsTab].Count(count)
+}
+
 func (w *window) open(next tab) {
 	w.stageScreen(next, func(ctx context.Context) view.Screen { return w.build(ctx, next) })
 }
@@ -85,7 +96,7 @@ func (w *window) stageScreen(next tab, build func(context.Context) view.Screen) 
 	w.buttons[w.current].As(kit.Tab)
 	w.buttons[next].As(kit.CurrentTab)
 	w.current, w.screen = next, build(ctx)
-	w.OnScreenKey = w.screen.OnKey
+	w.OnScreenKey, w.OnScreenLetter = w.screen.OnKey, w.screen.OnLetter
 	kit.Fill(w.stage, w.screen.Content)
 	if !w.Covered() {
 		w.Canvas.Unfocus() // the kit then focuses the screen's first control
@@ -102,6 +113,8 @@ func (w *window) build(ctx context.Context, which tab) view.Screen {
 	switch which {
 	case activityTab:
 		return activity.New(ctx, w.Window, w.agent, func(agent ident.PubKey) { w.agent = agent })
+	case suggestionsTab:
+		return suggestions.New(ctx, w.Window)
 	case runtimesTab:
 		return runtimetab.New(ctx, w.Window, w.runtime)
 	case logTab:

@@ -107,6 +107,7 @@ func (w *window) show(snapshot engine.Snapshot) {
 	} else if w.screen.Update != nil {
 		w.screen.Update()
 	}
+	w.showCount()
 	w.updateDesktop()
 }
 

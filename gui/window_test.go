@@ -39,7 +39,7 @@ func (u *user) imagine(agents ...engine.Agent) {
 func imaginary(name string, state engine.State, problem *engine.Problem) engine.Agent {
 	return engine.Agent{
 		PubKey: ident.PubKey(fmt.Sprintf("%064x", name)), Name: name, Runtime: engine.OwnKey, State: state, Problem: problem,
-		RespondTo: engine.Anyone, EditorURL: "https://edufeed.org/c/agents", Groups: []engine.Group{{ID: "7b", Name: "Klasse 7b"}},
+		Site: "https://edufeed.org", RespondTo: engine.Anyone, EditorURL: "https://edufeed.org/c/agents", Groups: []engine.Group{{ID: "7b", Name: "Klasse 7b"}},
 	}
 }
 

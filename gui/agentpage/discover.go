@@ -62,7 +62,7 @@ func (p *page) newFinding(status *kit.Note) (fyne.CanvasObject, func(engine.Grou
 		kit.Show(join, !state.Visible())
 		join.OnPress = func() {
 			p.Join(status, p.agent.PubKey, info.Address, func() {
-				p.Snapshot = p.Engine.Snapshot() // the next one may not have come yet
+				p.CatchUp()
 				p.agent, _ = p.Agent(p.agent.PubKey)
 				show(info)
 			})

@@ -102,15 +102,19 @@ func (f *following) add(work func() (added int, err error)) {
 }
 
 func (f *following) onFollow() {
-	person, err := ident.ParsePubKey(f.npub.Text)
-	switch {
-	case err != nil:
+	people, err := engine.ParsePeople(f.npub.Text)
+	if err != nil {
 		f.status.Set(f.Failure(err))
-	case slices.Contains(f.agent.Follows, person):
-		f.status.Set(kit.Hint(f.T("The agent follows this person already.")))
-	default:
-		f.add(func() (int, error) { return 1, f.Engine.Follow(f.key, person) })
+		return
 	}
+	before := len(f.agent.Follows)
+	f.add(func() (int, error) {
+		if err := f.Engine.Follow(f.key, people...); err != nil {
+			return 0, err
+		}
+		agent, err := f.Engine.Find(string(f.key))
+		return len(agent.Follows) - before, err
+	})
 }
 
 func (f *following) onImportPerson() {

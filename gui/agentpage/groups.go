@@ -35,16 +35,20 @@ func (p *page) groups() (*kit.Page, func()) {
 		row := p.newGroupRow(status)
 		return row.card, row.show
 	})
+	empty.Hide()
+	endRead := func() {}
 	return list.On(view.NewPage(kit.Card(kit.Column(10, join, status.Panel)), empty, list.Column)), func() {
-		var groups []engine.Joined
-		for _, group := range p.agent.Groups {
-			groups = append(groups, engine.Joined{Group: group, Membership: engine.Member})
-		}
-		for _, group := range p.agent.Pending {
-			groups = append(groups, engine.Joined{Group: group, Membership: engine.Pending})
-		}
-		list.Set(groups)
-		kit.Show(empty, len(groups) == 0)
+		endRead()
+		ctx, cancel := context.WithCancel(p.ctx)
+		key := p.agent.PubKey
+		endRead = cancel
+		kit.Fetch(ctx, p.Kit, func() ([]engine.Joined, error) {
+			groups, _, err := p.Engine.Groups(ctx, key) // the agent's state says whether they are fresh
+			return groups, err
+		}, func(groups []engine.Joined, _ error) { // without the agent, the page is about to close
+			list.Set(groups)
+			kit.Show(empty, len(groups) == 0)
+		})
 	}
 }
 
@@ -53,12 +57,12 @@ type groupRow struct {
 	group  engine.Joined
 	status *kit.Note // the section's
 
-	card        *kit.Row
-	name, place *kit.Text
-	state       *kit.Note
-	rate        *kit.Choice[string]
-	speaking    fyne.CanvasObject
-	mute, more  *kit.Button
+	card             *kit.Row
+	name, place      *kit.Text
+	state            *kit.Note
+	rate             *kit.Choice[string]
+	speaking         fyne.CanvasObject
+	join, mute, more *kit.Button
 }
 
 func (p *page) newGroupRow(status *kit.Note) *groupRow {
@@ -72,9 +76,10 @@ func (p *page) newGroupRow(status *kit.Note) *groupRow {
 		group := r.group.Group
 		p.Command(func(_ context.Context, e *engine.Engine) error { return e.Mute(key, group, !group.Muted) })
 	})
+	r.join = p.Button(p.T("Join"), nil, func() { p.Join(status, key, r.group.Place(), func() {}) })
 	r.more = p.IconButton(theme.MoreHorizontalIcon(), r.onMore)
 	r.speaking = kit.Line(kit.Gap, kit.Fixed(200, 0, r.rate.Button), r.mute)
-	r.card = p.Row(kit.Line(kit.Gap, kit.Grow(kit.Column(0, kit.Line(kit.Gap, r.name, r.state.Panel), r.place)), r.speaking, r.more))
+	r.card = p.Row(kit.Line(kit.Gap, kit.Grow(kit.Column(0, kit.Line(kit.Gap, r.name, r.state.Panel), r.place)), r.speaking, r.join, r.more))
 	r.card.OnEnter, r.card.OnDelete = r.onMore, r.askToLeave
 	return r
 }
@@ -86,7 +91,10 @@ func (r *groupRow) show(group engine.Joined) {
 	rates := r.Options(engine.Rates())
 	r.rate.Offer(rates, cmp.Or(string(group.Rate), rates[0].Value))
 	kit.Show(r.speaking, group.Membership == engine.Member)
+	kit.Show(r.join, group.Membership == engine.Outside)
 	switch {
+	case group.Membership == engine.Outside:
+		r.state.Set(kit.Hint(r.T("From the import")))
 	case group.Membership == engine.Pending:
 		r.state.Set(kit.Busy(r.T("Waits for an admin")))
 	case group.Muted:

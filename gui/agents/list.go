@@ -20,6 +20,7 @@ type tab struct {
 	content  *fyne.Container
 	notices  *fyne.Container
 	problems []engine.Problem
+	newer    *engine.Update
 	// One of these two is on show.
 	firstRun *firstRun
 	roster   *roster
@@ -49,17 +50,21 @@ func (t *tab) update(ctx context.Context) {
 	t.roster.update()
 }
 
-// showProblems lists those that concern the whole app.
+// showProblems lists those that concern the whole app, and a newer version.
 func (t *tab) showProblems() {
-	if reflect.DeepEqual(t.problems, t.Snapshot.Problems) {
+	if reflect.DeepEqual(t.problems, t.Snapshot.Problems) && reflect.DeepEqual(t.newer, t.Snapshot.Update) {
 		return
 	}
-	t.problems = t.Snapshot.Problems
+	t.problems, t.newer = t.Snapshot.Problems, t.Snapshot.Update
 	notices := make([]fyne.CanvasObject, len(t.problems))
 	for i, problem := range t.problems {
 		notice := newProblemNotice(t.Window)
 		notice.show(engine.Agent{}, &problem)
 		notices[i] = kit.NewPanel(kit.Outline(), kit.Pad(1, 1, notice.Panel))
+	}
+	if newer := t.newer; newer != nil {
+		notice := kit.NewNotice(t.Button(t.T("Download"), theme.DownloadIcon(), func() { t.Browse(newer.URL) }))
+		notices = append(notices, kit.NewPanel(kit.Outline(), kit.Pad(1, 1, notice.Set(kit.Hint(t.T("Version %s is available.", newer.Version))))))
 	}
 	kit.Fill(t.notices, notices...)
 	kit.Show(t.notices, len(notices) > 0)

@@ -70,7 +70,7 @@ func AskForSite(w *view.Window, then func()) {
 			if d.Close(); isOther {
 				AskToSwitch(w, other.To)
 			} else {
-				w.Snapshot = w.Engine.Snapshot() // then must not wait for the next one
+				w.CatchUp()
 				then()
 			}
 		})

@@ -119,28 +119,23 @@ func (i *importer) askForName(taken *engine.TakenError) {
 	i.ask(i.Explain(taken), i.T("Name"), entry, func() { i.options.Name = entry.Text })
 }
 
-// report says what was left out. No relay hears of the agent until the user has seen the groups and agreed.
+// report says what was left out.
 func (i *importer) report(imported engine.Imported) {
 	i.OpenAgents()
 	body := kit.Column(10, kit.NewNotice().Set(kit.Success(i.T("%s is on this computer now.", i.AgentName(imported.Agent)))))
 	for _, notice := range imported.Notices {
 		body.Add(kit.Plain(notice.In(i.Language)))
 	}
-	if len(imported.ToJoin) > 0 {
-		body.Add(kit.Strong(i.T("The file names these groups, which the agent is not in:")))
-	}
-	for _, group := range imported.ToJoin {
-		body.Add(i.joinOffer(imported.Agent, group))
-	}
 	done := i.dialog.Done()
+	if len(imported.ToJoin) > 0 {
+		body.Add(kit.Plain(i.T("The file names groups that the agent is not in: %d. It joins none until you say so.", len(imported.ToJoin))))
+		done = i.Button(i.T("Show its groups"), nil, func() {
+			i.dialog.Close()
+			i.CatchUp()
+			i.OpenAgent(imported.Agent.PubKey, view.Groups)
+		}).As(kit.Primary)
+	}
 	i.dialog.Body(body)
 	i.dialog.Buttons(done)
 	i.Focus(done)
-}
-
-func (i *importer) joinOffer(agent engine.Agent, group engine.Group) fyne.CanvasObject {
-	status := kit.NewNotice()
-	join := i.Button(i.T("Join"), nil, func() { i.Join(status, agent.PubKey, group.Place(), func() {}) })
-	name := kit.Column(0, kit.Plain(view.GroupName(group)).Lines(1), kit.Muted(group.Place()).Lines(1))
-	return kit.Column(kit.Tight, kit.Line(kit.Gap, kit.Grow(name), join), status.Panel)
 }

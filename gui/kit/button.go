@@ -1,6 +1,8 @@
 package kit
 
 import (
+	"strconv"
+
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/theme"
@@ -32,12 +34,15 @@ type Button struct {
 	icon    *Icon
 	shape   fyne.Resource
 	hovered bool
+	line    *fyne.Container
+	count   *Text
 }
 
 // Button makes a button. The icon may be nil.
 func (k *Kit) Button(label string, icon fyne.Resource, onPress func()) *Button {
 	b := k.button(Plain(label).Rigid(), icon, onPress)
-	b.content = Fixed(0, 36, Pad(12, 0, Centre(Line(6, b.icon.Container, b.label))))
+	b.line = Line(6, b.icon.Container, b.label)
+	b.content = Fixed(0, 36, Pad(12, 0, Centre(b.line)))
 	return b
 }
 
@@ -76,6 +81,24 @@ func (b *Button) Set(label string, icon fyne.Resource) {
 	b.shape = icon
 	b.label.Set(label)
 	b.restyle()
+}
+
+// Count puts a number beside the words of a plain button, unless it is 0.
+func (b *Button) Count(n int) {
+	const most = 99
+	if b.count == nil && n > 0 {
+		b.count = Strong("").Rigid().In(look.OnPrimary)
+		b.line.Add(NewPanel(Surface{Fill: look.Primary, Radius: look.FieldRadius}, Pad(6, 0, b.count)))
+	}
+	if b.count == nil {
+		return
+	}
+	words := strconv.Itoa(min(n, most))
+	if n > most {
+		words += "+"
+	}
+	b.count.Set(words)
+	Show(b.line.Objects[len(b.line.Objects)-1], n > 0)
 }
 
 // Label is the button's words.

@@ -2,6 +2,7 @@ package kit
 
 import (
 	"slices"
+	"unicode"
 
 	"fyne.io/fyne/v2"
 )
@@ -58,7 +59,13 @@ func isTab(control fyne.Focusable) bool {
 	return ok && (button.style == Tab || button.style == CurrentTab)
 }
 
+// page is the one around the focus, or else the first.
 func (k *Kit) page() *Page {
+	for _, object := range k.pathTo(k.Canvas.Focused()) {
+		if page, ok := object.(*Page); ok {
+			return page
+		}
+	}
 	if pages := All[*Page](k.Top()); len(pages) > 0 {
 		return pages[0]
 	}
@@ -163,7 +170,18 @@ func (f *focusState) FocusLost() {
 }
 
 // TypedRune implements fyne.Focusable.
-func (*focusState) TypedRune(rune) {}
+func (f *focusState) TypedRune(letter rune) {
+	if k := f.kit; k.OnScreenLetter != nil && !k.Covered() && !k.letterSpent {
+		k.letterSpent = true
+		k.ByKeyboard(func() { k.OnScreenLetter(unicode.ToUpper(letter)) })
+	}
+}
+
+// KeyDown implements desktop.Keyable. A key that is held repeats without it.
+func (f *focusState) KeyDown(*fyne.KeyEvent) { f.kit.letterSpent = false }
+
+// KeyUp implements desktop.Keyable.
+func (*focusState) KeyUp(*fyne.KeyEvent) {}
 
 // AcceptsTab implements fyne.Tabbable. Fyne asks on each Tab, which tells that the keyboard is in use.
 func (f *focusState) AcceptsTab() bool {

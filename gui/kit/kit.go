@@ -19,9 +19,12 @@ type Kit struct {
 	OnShortcut func(fyne.Shortcut) bool
 	// OnScreenKey, if set, sees keys first while no dialog is open, and reports whether it took the key.
 	OnScreenKey func(fyne.KeyName) bool
+	// OnScreenLetter, if set, gets the letters that are typed outside entries and dialogs, in capitals, once for each press.
+	OnScreenLetter func(rune)
 
-	do     func(func())
-	layers []*layer
+	letterSpent bool
+	do          func(func())
+	layers      []*layer
 	// byKeyboard is false until a key is pressed and after a click, which hides the focus ring.
 	byKeyboard bool
 	// lastFocused is not scrolled to again when it regains the focus, as after a look at another window.

@@ -70,17 +70,20 @@ func (p *Page) reveal(top, height float32) {
 func (p *Page) ScrollToTop() { p.scrollTo(0) }
 
 // ScrollTo puts an object of the content at the top.
-func (p *Page) ScrollTo(target fyne.CanvasObject) {
+func (p *Page) ScrollTo(target fyne.CanvasObject) { p.scrollTo(p.topOf(target) - Gap) }
+
+// Reveal scrolls as little as it must to show an object of the content.
+func (p *Page) Reveal(target fyne.CanvasObject) { p.reveal(p.topOf(target), target.Size().Height) }
+
+func (p *Page) topOf(target fyne.CanvasObject) (top float32) {
 	Walk(p.sheet.Objects[0], func(path []fyne.CanvasObject) {
-		if path[len(path)-1] != target {
-			return
+		if path[len(path)-1] == target {
+			for _, object := range path {
+				top += object.Position().Y
+			}
 		}
-		var top float32
-		for _, object := range path {
-			top += object.Position().Y
-		}
-		p.scrollTo(top - Gap)
 	})
+	return top
 }
 
 // MinSize implements fyne.Widget.

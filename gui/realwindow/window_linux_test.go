@@ -148,7 +148,7 @@ func TestTheWindowOpensWithTheKeyringHangingAndTheSiteDown(t *testing.T) {
 	defer bus.Thaw()
 	u.launch()
 	u.reads("Lehrbot")
-	u.keys("ctrl+6")
+	u.keys("ctrl+Prior") // the last tab
 	u.reads("Guide for teachers")
 }
 

@@ -61,9 +61,10 @@ type Screen struct {
 	Opened func()     // runs once the screen is laid out
 	Search *kit.Entry // where the search shortcut leads
 
-	OnKey  func(fyne.KeyName) bool // becomes the kit's OnScreenKey
-	OnNew  func()                  // replaces what Ctrl+N does
-	OnDrop func(paths []string)    // takes files that are dropped on the window
+	OnKey    func(fyne.KeyName) bool // becomes the kit's OnScreenKey
+	OnLetter func(rune)              // becomes the kit's OnScreenLetter
+	OnNew    func()                  // replaces what Ctrl+N does
+	OnDrop   func(paths []string)    // takes files that are dropped on the window
 }
 
 // Agent finds an agent in the snapshot.
@@ -74,6 +75,9 @@ func (w *Window) Agent(key ident.PubKey) (engine.Agent, bool) {
 	}
 	return w.Snapshot.Agents[i], true
 }
+
+// CatchUp takes a snapshot now, for a step that builds on the command before it.
+func (w *Window) CatchUp() { w.Snapshot = w.Engine.Snapshot() }
 
 // Command runs an engine command in the background. Its effect arrives as a snapshot, its failure in a dialog.
 func (w *Window) Command(command func(context.Context, *engine.Engine) error) {
