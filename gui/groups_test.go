@@ -228,7 +228,7 @@ func TestTheMCPLineNamesThisProgramAndAgent(t *testing.T) {
 	key := must(s.engine.NewAgent(t.Context(), engine.Character{Name: "It's $HOME"}))(t).PubKey
 	u := s.window()
 	u.opensPage(key, view.Programs)
-	u.sees("That promise does not cover your MCP client")
+	u.sees("That promise does not cover your MCP client", "claude mcp add")
 	u.presses("Copy the line")
 	head, agent, _ := strings.Cut(u.app.Clipboard().Content(), " -- '"+must(os.Executable())(t)+"' mcp ")
 	if !strings.HasPrefix(head, "claude mcp add ") || must(s.engine.Find(agent))(t).PubKey != key {

@@ -158,6 +158,7 @@ func (u *user) tourClass(s *school) {
 	u.sees(u.T("Answers today: %s", "2"), u.T("End the pause"), u.T("Open settings"))
 	u.until("the picture", func() bool { return len(kit.All[*canvas.Image](u.Top())) > 0 })
 	test.Tap(kit.All[*kit.Row](u.Top())[0])
+	test.Tap(u.buttons[agentsTab]) // back from the agent's page
 	u.inspect("agents")
 	u.goesToRow(word("Biology helper", "Biohelfer"))
 	u.key(fyne.KeyReturn)

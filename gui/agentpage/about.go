@@ -9,10 +9,10 @@ import (
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/character"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/desktop"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/form"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/view"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/program"
 )
 
 func (p *page) character() (*kit.Page, func()) {
@@ -47,28 +47,30 @@ func (p *page) fact(label, value string) fyne.CanvasObject {
 }
 
 func (p *page) programs() (*kit.Page, func()) {
-	installation, err := desktop.Current()
-	if err != nil {
-		return view.NewPage(kit.NewNotice().Set(p.Failure(err))), func() {}
-	}
-	line, status := mcpLine(installation.Program, p.agent), kit.NewNotice()
-	copyLine := p.Button(p.T("Copy the line"), theme.ContentCopyIcon(), func() {
-		p.Copy(line)
-		status.Set(kit.Success(p.T("Copied. Run it once in a terminal.")))
-	}).As(kit.Primary)
+	line, status := kit.Plain(""), kit.NewNotice()
+	copyLine := p.Button(p.T("Copy the line"), theme.ContentCopyIcon(), func() {}).As(kit.Primary)
 	if p.PracticeURL != "" {
-		copyLine.OnPress = func() { status.Set(kit.Hint(p.T("Other programs cannot reach a practice agent."))) }
+		line.Set(p.T("Other programs cannot reach a practice agent."))
+		copyLine.Hide()
+	} else {
+		view.Attempt(p.ctx, p.Window, status, "", func() (string, error) { return program.Lasting(engine.UserPaths().Data) }, func(path string) {
+			line.Set(mcpLine(path, p.agent))
+			copyLine.OnPress = func() {
+				p.Copy(mcpLine(path, p.agent))
+				status.Set(kit.Success(p.T("Copied. Run it once in a terminal.")))
+			}
+		})
 	}
 	return view.NewPage(kit.Card(kit.Column(10,
 		kit.Strong(p.T("Claude Code and other MCP clients")),
 		kit.Plain(p.T("Your own Claude Code can read this agent's groups and suggest messages. Nothing is posted until you accept it under Suggestions.")),
-		view.Quote(kit.Plain(line)), kit.Line(0, copyLine), status.Panel,
+		view.Quote(line), kit.Line(0, copyLine), status.Panel,
 		kit.NewNotice().Set(kit.Warning(p.T("In this app a group can only chat. That promise does not cover your MCP client: it reads what members write, with their names, and it may have your files and a shell. Check what it asks to do.")))))), func() {}
 }
 
 // mcpLine names the agent by its key, which outlasts a new name.
-func mcpLine(program string, agent engine.Agent) string {
+func mcpLine(path string, agent engine.Agent) string {
 	key := string(agent.PubKey)
-	quoted := "'" + strings.ReplaceAll(program, "'", `'\''`) + "'"
-	return "claude mcp add --scope user edufeed-" + key[:8] + " -- " + quoted + " mcp " + key[:16]
+	quoted := "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return "claude mcp add --scope user edufeed-" + key[:8] + " -- " + quoted + " mcp " + key
 }
