@@ -16,7 +16,7 @@ export SCREENSHOTS=$PWD/build/screenshots
 mkdir -p "$SCREENSHOTS" docs/images
 go test -count=1 ./gui
 
-for name in agents first-run activity; do
+for name in agents suggestions; do
   cp "$SCREENSHOTS/$name.en.light.png" "docs/images/$name.png"
   cp "$SCREENSHOTS/$name.de.light.png" "docs/images/$name.de.png"
 done

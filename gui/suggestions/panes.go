@@ -57,8 +57,8 @@ func (p *threadPane) list(s engine.Suggestion, thread []engine.Message) {
 	}
 	var asked fyne.CanvasObject
 	for _, message := range thread {
-		text := kit.Plain(message.Text).Lines(linesOfOthers)
-		head := kit.Line(kit.Gap, kit.Grow(kit.Strong(view.PersonName(message.Author)).Lines(1)), kit.Muted(p.Time(message.At)).Rigid())
+		text := kit.Plain(message.WithAttachments()).Lines(linesOfOthers)
+		head := kit.Line(kit.Gap, kit.Grow(kit.Strong(view.PersonName(engine.Person{PubKey: message.Author, Name: message.Name})).Lines(1)), kit.Muted(p.Time(message.At)).Rigid())
 		panel := kit.NewPanel(kit.Surface{}, kit.Pad(10, 6, kit.Column(0, head, text)))
 		if objects = append(objects, panel); s.About != nil && s.About.ID == message.ID {
 			asked = panel

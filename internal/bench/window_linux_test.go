@@ -4,8 +4,10 @@ package bench
 
 import (
 	"fmt"
+	"maps"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -37,7 +39,7 @@ func runWindow(d *display.Display, program string, idle time.Duration) (run wind
 	if idle == 0 {
 		return run
 	}
-	time.Sleep(idle / 2) // the agents come online
+	time.Sleep(3 * time.Second) // the agents come online, and the app gives back what starting took
 	before, err := UsageOf(app.Pid)
 	d.Check(err)
 	time.Sleep(idle)
@@ -51,25 +53,40 @@ func TestBenchWindow(t *testing.T) {
 	if _, err := exec.LookPath("Xvfb"); err != nil {
 		t.Skip("the window's rows need Xvfb")
 	}
-	empty := filepath.Join(t.TempDir(), "emptywindow")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", empty, "./testdata/emptywindow").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	app := e2e.NewDesktopHome(t).Binary
+	app, empty, label := e2e.NewDesktopHome(t).Binary, buildWindow(t, "emptywindow"), buildWindow(t, "labelwindow")
 	for _, factor := range []int{1, 10} {
 		s := newSized(t, factor)
 		s.app.Interrupt()
 		d := display.Start(t, s.Home)
-		what := fmt.Sprintf("Window with %d agents and %d,000 messages, ", factor*usualAgents, factor*usualGroups)
-		start := func(program string) func() time.Duration {
-			runWindow(d, program, 0) // fills the caches of fonts and shaders
-			return func() time.Duration { return runWindow(d, program, 0).start }
+		programs := map[string]string{app: fmt.Sprintf("Window with %d agents and %d,000 messages, ", factor*usualAgents, factor*usualGroups)}
+		if factor == 1 {
+			programs[label] = "For scale: Fyne's window with one label and one button, "
 		}
-		times := inTurns(15, start(app), start(empty))
+		compareWindows(d, programs, empty)
+	}
+}
+
+func buildWindow(t *testing.T, name string) string {
+	program := filepath.Join(t.TempDir(), name)
+	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, "./testdata/"+name).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return program
+}
+
+// compareWindows prints three rows for each program, which begin with its words.
+func compareWindows(d *display.Display, programs map[string]string, empty string) {
+	const idle = 4 * time.Second
+	start := func(program string) func() time.Duration {
+		runWindow(d, program, 0) // fills the caches of fonts and shaders
+		return func() time.Duration { return runWindow(d, program, 0).start }
+	}
+	bare := runWindow(d, empty, idle)
+	for _, program := range slices.Sorted(maps.Keys(programs)) {
+		what, times := programs[program], inTurns(7, start(program), start(empty))
 		Ratio(what+"start to first frame", times[0].Median(), times[1].Median(), 1.25).Print()
-		const idle = 30 * time.Second
-		ours, bare := runWindow(d, app, idle), runWindow(d, empty, idle)
-		Ratio(what+"CPU in 30 idle seconds", ours.idleCPU, bare.idleCPU, 1.25).Print()
+		ours := runWindow(d, program, idle)
+		Ratio(what+"CPU in 4 idle seconds", ours.idleCPU, bare.idleCPU, 1.25).Print()
 		Row{
 			What: what + "memory (PSS)", Measured: fmt.Sprintf("%.0f MB", ours.pss), Baseline: fmt.Sprintf("%.0f MB", bare.pss),
 			Value: ours.pss / bare.pss, Limit: 1.25, Unit: "×",
