@@ -8,7 +8,7 @@ import (
 
 // displayed shows a window and reports whether that worked. Fyne itself panics without a display,
 // and without OpenGL it goes on with no window.
-func displayed(create func() fyne.Window) (ok bool) {
+func displayed(create func() fyne.Window) (window fyne.Window, ok bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			if _, fromDisplay := cause.(*glfw.Error); !fromDisplay {
@@ -16,7 +16,7 @@ func displayed(create func() fyne.Window) (ok bool) {
 			}
 		}
 	}()
-	window := create()
+	window = create()
 	window.Show()
 	if native, isNative := window.(driver.NativeWindow); isNative {
 		native.RunNative(func(handle any) {
@@ -24,5 +24,5 @@ func displayed(create func() fyne.Window) (ok bool) {
 			ok = !isX11 || x11.WindowHandle != 0
 		})
 	}
-	return ok
+	return window, ok
 }

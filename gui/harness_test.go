@@ -82,7 +82,7 @@ func launch(t *testing.T, desk instance.Desktop) *user {
 	u := &user{t: t, app: &testApp{App: test.NewTempApp(t)}, queue: make(chan func(), 4096), launches: make(chan instance.Launch)}
 	ctx, cancel := context.WithCancel(t.Context())
 	desk.Launches, desk.Version = u.launches, "0.1.0"
-	u.window = newWindow(ctx, u.app, func(f func()) { u.queue <- f }, desk)
+	u.window = newWindow(ctx, u.app, newFrame(u.app), func(f func()) { u.queue <- f }, desk)
 	u.Apply(func() { u.frame.Resize(fyne.NewSize(800, 560)) })
 	t.Cleanup(func() {
 		cancel()

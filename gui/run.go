@@ -11,6 +11,7 @@ import (
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/instance"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/desktop"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/look"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/browser"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
@@ -29,13 +30,12 @@ func Run(ctx context.Context, launch instance.Desktop) error {
 	base := app.NewWithID("") // with an id, Fyne would keep a preferences file of its own
 	application := ownApp{base, cancel}
 	fyne.SetCurrentApp(application)
-	var w *window
-	if !displayed(func() fyne.Window {
-		w = newWindow(ctx, application, fyne.Do, launch)
-		return w.frame
-	}) {
+	fontsLoaded := kit.LoadFonts() // while the graphics driver starts, which takes longer
+	frame, ok := displayed(func() fyne.Window { return newFrame(application) })
+	if fontsLoaded(); !ok {
 		return lang.T("The window cannot open, because there is no display or no OpenGL. To run your agents without a window: edufeed-agent run")
 	}
+	w := newWindow(ctx, application, frame, fyne.Do, launch)
 	if launch.PracticeURL == "" {
 		w.joinDesktop()
 	}

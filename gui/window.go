@@ -44,14 +44,17 @@ type window struct {
 	presence
 }
 
-func newWindow(ctx context.Context, app fyne.App, do func(func()), launch instance.Desktop) *window {
-	fontsLoaded := kit.LoadFonts()
-	w := &window{ctx: ctx, launch: launch, frame: app.NewWindow(desktop.Name), endEngine: func() {}}
-	fontsLoaded()
-	w.Window = &view.Window{Kit: kit.New(app, w.frame.Canvas(), do), Navigator: w, Ctx: ctx}
-	w.frame.SetPadded(false)
-	w.frame.Resize(fyne.NewSize(860, 620))
-	w.frame.SetMaster()
+func newFrame(app fyne.App) fyne.Window {
+	frame := app.NewWindow(desktop.Name)
+	frame.SetPadded(false)
+	frame.Resize(fyne.NewSize(860, 620))
+	frame.SetMaster()
+	return frame
+}
+
+func newWindow(ctx context.Context, app fyne.App, frame fyne.Window, do func(func()), launch instance.Desktop) *window {
+	w := &window{ctx: ctx, launch: launch, frame: frame, endEngine: func() {}}
+	w.Window = &view.Window{Kit: kit.New(app, frame.Canvas(), do), Navigator: w, Ctx: ctx}
 	w.frame.SetCloseIntercept(func() { w.Apply(w.onClose) })
 	w.frame.SetOnDropped(w.onDrop)
 	w.bindKeys()
