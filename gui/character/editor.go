@@ -59,13 +59,12 @@ func open(w *view.Window, title string, character engine.Character) *editor {
 
 func (e *editor) onSave(label string, save func(engine.Character) error, then func()) {
 	submit := func() {
-		character, ownerErr := e.character, e.ownerErr
-		view.Attempt(e.ctx, e.Window, e.dialog.Status, e.T("Saving…"), func() (struct{}, error) {
-			if ownerErr != nil {
-				return struct{}{}, ownerErr
-			}
-			return struct{}{}, save(character)
-		}, func(struct{}) {
+		if e.ownerErr != nil {
+			e.dialog.Status.Set(e.Failure(e.ownerErr))
+			return
+		}
+		character := e.character
+		e.Try(e.ctx, e.dialog.Status, e.T("Saving…"), func() error { return save(character) }, func() {
 			e.dialog.Close()
 			then()
 		})

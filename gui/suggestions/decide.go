@@ -135,7 +135,7 @@ func (t *tab) write(title, verb, placeholder, text string, store func(string) er
 	area.OnTooLong = func() { d.Status.Set(t.TooLong()) }
 	area.OnEnter = func() {
 		written := area.Text
-		view.Attempt(ctx, t.Window, d.Status, t.T("Saving…"), func() (struct{}, error) { return struct{}{}, store(written) }, func(struct{}) {
+		t.Try(ctx, d.Status, t.T("Saving…"), func() error { return store(written) }, func() {
 			d.Close()
 			then()
 			t.calm = time.Time{} // the user expects the next one

@@ -47,7 +47,8 @@ func New(ctx context.Context, w *view.Window) view.Screen {
 		w.Button(keyed(w.T("Next"), nextKey), theme.NavigateNextIcon(), func() { t.step(1) }))
 	t.desk = kit.Grow(kit.Column(kit.Gap, kit.Grow(container.NewGridWithColumns(2, t.thread.page, t.draft.page)), t.decisions()))
 	t.empty = kit.Empty(theme.ConfirmIcon(), w.T("Nothing waits for you"),
-		w.T("To see answers before the group does, switch on “Review before posting” in an agent's settings."))
+		w.T("To see answers before the group does, switch on “Review before posting” in an agent's settings."),
+		w.Button(w.T("My agents"), nil, w.OpenAgents))
 	t.desk.Hide()
 	t.turn.Hide()
 	t.empty.Hide()

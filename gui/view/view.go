@@ -107,6 +107,11 @@ func Attempt[T any](ctx context.Context, w *Window, status *kit.Note, busy strin
 	})
 }
 
+// Try is Attempt for work that has no result.
+func (w *Window) Try(ctx context.Context, status *kit.Note, busy string, work func() error, then func()) {
+	Attempt(ctx, w, status, busy, func() (struct{}, error) { return struct{}{}, work() }, func(struct{}) { then() })
+}
+
 // Report shows an error in a dialog.
 func (w *Window) Report(err error) { w.Tell(w.Ctx, w.T("That did not work"), w.Failure(err)) }
 
