@@ -3,7 +3,6 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,14 +85,11 @@ func (c *call) syncNamed(name string, need need) (group engine.Group, err error)
 }
 
 func (c *call) page(group string, need need, lookup engine.Lookup, p paging) (err error) {
-	if lookup.Before, err = cmp.Or(p.Before, "0").Int64(); err != nil || lookup.Before < 0 || p.Limit < 0 {
-		return errors.New("before takes the cursor that the previous page named, and limit a number from 1 to 200")
-	}
 	if lookup.Group, err = c.syncNamed(group, need); err != nil {
 		return err
 	}
-	limit := min(cmp.Or(p.Limit, usualPage), longestPage)
-	lookup.Limit = limit + 1
+	limit := int(min(cmp.Or(p.Limit, usualPage), longestPage))
+	lookup.Before, lookup.Limit = int64(p.Before), limit+1
 	found, err := c.engine.Look(c.ctx, c.agent.PubKey, lookup)
 	if len(found) == 0 {
 		c.line("No messages found.")

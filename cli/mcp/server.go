@@ -37,9 +37,8 @@ func define[Input any](name string, does effect, description string, run func(*c
 		name: name,
 		offer: func(server *sdk.Server, handOver HandOver) {
 			hints := &sdk.ToolAnnotations{ReadOnlyHint: does == reads, DestructiveHint: new(false), OpenWorldHint: new(does == reads)}
-			// Models write a number with quotes as often as without.
 			schema, _ := jsonschema.For[Input](&jsonschema.ForOptions{ // if this fails, so does AddTool
-				TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.Number](): {Types: []string{"integer", "string"}}},
+				TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[number](): {Types: []string{"integer", "string"}}},
 			})
 			sdk.AddTool(server, &sdk.Tool{Name: name, Description: description, Annotations: hints, InputSchema: schema},
 				func(ctx context.Context, request *sdk.CallToolRequest, _ Input) (*sdk.CallToolResult, any, error) {

@@ -1,12 +1,14 @@
 package mcp
 
 import (
-	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/terminal"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 )
 
@@ -15,9 +17,20 @@ const (
 	finishedShown = 30
 )
 
+// number may come in quotes, as models often write it.
+type number int64
+
+func (n *number) UnmarshalJSON(encoded []byte) error {
+	value, err := strconv.ParseUint(strings.Trim(string(encoded), `"# `), 10, 63)
+	if *n = number(value); err != nil {
+		return fmt.Errorf("%.40s is not a whole number", encoded)
+	}
+	return nil
+}
+
 type paging struct {
-	Before json.Number `json:"before,omitempty" jsonschema:"the cursor that the previous page named; leave it out for the newest"`
-	Limit  int         `json:"limit,omitempty" jsonschema:"messages per page: 50 unless given, at most 200"`
+	Before number `json:"before,omitempty" jsonschema:"the cursor that the previous page named; leave it out for the newest"`
+	Limit  number `json:"limit,omitempty" jsonschema:"messages per page: 50 unless given, at most 200"`
 }
 
 type inGroup struct {
@@ -92,7 +105,7 @@ func (c *call) search(in struct {
 	paging
 },
 ) error {
-	if strings.TrimSpace(in.Query) == "" || utf8.RuneCountInString(in.Query) > longestQuery {
+	if in.Query = terminal.Line(in.Query); strings.TrimSpace(in.Query) == "" || utf8.RuneCountInString(in.Query) > longestQuery {
 		return errors.New("the query needs at least one word, and at most 500 characters")
 	}
 	return c.page(in.Group, optional, engine.Lookup{Search: in.Query}, in.paging)
@@ -164,17 +177,13 @@ func (c *call) listSuggestions(struct{}) error {
 }
 
 func (c *call) reply(in struct {
-	Suggestion json.Number `json:"suggestion" jsonschema:"the suggestion's number"`
-	Text       string      `json:"text" jsonschema:"what to tell the owner; it is never posted"`
+	Suggestion number `json:"suggestion" jsonschema:"the suggestion's number"`
+	Text       string `json:"text" jsonschema:"what to tell the owner; it is never posted"`
 },
 ) error {
-	id, err := in.Suggestion.Int64()
-	if err != nil {
-		return errors.New("give a suggestion's number, as list_suggestions shows it")
-	}
 	if _, err := c.sync(engine.Group{}); err != nil {
 		return err
 	}
-	c.line("The owner will see this beside suggestion %d.", id)
-	return c.engine.RemarkAsClient(c.agent.PubKey, engine.SuggestionID(id), in.Text)
+	c.line("The owner will see this beside suggestion %d.", in.Suggestion)
+	return c.engine.RemarkAsClient(c.agent.PubKey, engine.SuggestionID(in.Suggestion), in.Text)
 }

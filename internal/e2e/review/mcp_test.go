@@ -1,7 +1,6 @@
 package review
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -30,11 +29,9 @@ func (s *school) connect() client {
 
 func (c client) try(tool string, pairs ...string) (text string, failed bool) {
 	c.t.Helper()
-	input := map[string]json.RawMessage{}
+	input := map[string]string{}
 	for i := 0; i < len(pairs); i += 2 {
-		if input[pairs[i]], _ = json.Marshal(pairs[i+1]); pairs[i] == "limit" {
-			input[pairs[i]] = json.RawMessage(pairs[i+1])
-		}
+		input[pairs[i]] = pairs[i+1]
 	}
 	result, err := c.session.CallTool(c.Context(), &sdk.CallToolParams{Name: tool, Arguments: input})
 	c.Check(err)
@@ -84,13 +81,13 @@ func TestSearchTakesWhatPeopleType(t *testing.T) {
 	c := s.connect()
 	for query, want := range map[string]string{
 		"cafe OFFNET": cafe, "cafe\u0301": cafe, `"später",`: cafe, "c++": code, "zelle STRASSE": street, "🎉": emoji,
-		`"NEAR(b) OR`: odd, "grp:1": odd, "*": odd, "café AND zellen": "", "'; DROP TABLE messages; --": "", "\x00": "",
+		`"NEAR(b) OR`: odd, "grp:1": odd, "*": odd, "café AND zellen": "", "'; DROP TABLE messages; --": "", "super\x00🎉": emoji,
 	} {
 		if found := strings.Join(quoted(c.call("search_messages", "query", query)), "|"); found != want {
 			t.Errorf("%q finds %q, want %q", query, found, want)
 		}
 	}
-	c.expectRefusal("at least one word", "search_messages", "query", " ")
+	c.expectRefusal("at least one word", "search_messages", "query", " \x00")
 }
 
 func TestReadingIsPagedQuotedAndOnlyOfTheAgentsGroups(t *testing.T) {
