@@ -204,6 +204,7 @@ func (e *Engine) Snapshot() Snapshot {
 	snapshot := Snapshot{
 		Running: e.running, Site: e.config.Site.Origin, SiteName: e.config.Site.Name, Agents: []Agent{},
 		Problems: e.problemsLocked(), Preferences: values(e.config.Preferences), Language: e.languageLocked(),
+		Update: e.offeredUpdateLocked(),
 	}
 	for _, a := range e.agents {
 		if a.listed() {

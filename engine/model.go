@@ -72,6 +72,9 @@ func applySettings(current, changes settings.Values) (settings.Values, error) {
 	if err == nil && current[settings.Provider] != "" && next[settings.Provider] != current[settings.Provider] && given[settings.BaseURL] == "" {
 		delete(next, settings.BaseURL)
 	}
+	if next.IsOn(settings.Review) && next.Get(settings.Harness) == settings.Buzz {
+		return nil, lang.T("Buzz posts by itself, so its answers cannot be reviewed. Use the built-in harness, or switch review off.")
+	}
 	return next, err
 }
 

@@ -68,6 +68,7 @@ func (e *Engine) flawLocked(path string) error {
 }
 
 func (e *Engine) openDatabase() {
+	defer e.recountSuggestions()
 	db, err := history.Open(history.Path(e.options.Paths.Data))
 	var agents []*agent
 	e.locked(func() { agents = slices.Clone(e.agents) })
@@ -292,6 +293,7 @@ func (e *Engine) forgetLeftGroups() {
 }
 
 func (e *Engine) erase(fn func(*history.Tx)) (done bool) {
+	defer e.recountSuggestions()
 	db, err := e.database()
 	if err == nil {
 		if err = db.Change(fn); err != nil {

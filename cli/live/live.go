@@ -3,7 +3,6 @@ package live
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -84,7 +83,7 @@ func (f *following) print(progress private.Progress) {
 	for _, activity := range progress.Activity {
 		if call := activity.Call; call != nil && call.State != private.CallRunning && !f.calls[call.ID] {
 			f.calls[call.ID] = true
-			f.note(fmt.Sprintf("[%s] %s", call.State, describe(*call)))
+			f.note(fmt.Sprintf("[%s] %s", call.State, private.Describe(*call)))
 		}
 	}
 	for _, request := range progress.Requests {
@@ -130,16 +129,9 @@ func (f *following) note(line string) {
 	_, _ = fmt.Fprintln(f.options.Stderr, terminal.Line(line))
 }
 
-func describe(call private.ToolCall) string {
-	if call.Title == "" || strings.HasPrefix(call.Title, call.Name) {
-		return cmp.Or(call.Title, call.Name)
-	}
-	return call.Name + ": " + call.Title
-}
-
 func (f *following) handle(request private.Request) {
 	if f.options.Confirm == nil {
-		f.note("There is no terminal to ask on, so this is denied: " + describe(request.Call))
+		f.note("There is no terminal to ask on, so this is denied: " + private.Describe(request.Call))
 		f.options.Decide(request.ID, false)
 		return
 	}
@@ -153,7 +145,7 @@ func (f *following) handle(request private.Request) {
 		// The whole input is shown, with control characters as escapes: a title may leave out what matters.
 		var input bytes.Buffer
 		_ = json.Indent(&input, request.Call.Input, "", "  ") // a call may have none
-		_, _ = fmt.Fprintf(f.options.Stderr, "The agent wants to use %s\n%s\n", terminal.Line(describe(request.Call)), terminal.JSON(input.String()))
+		_, _ = fmt.Fprintf(f.options.Stderr, "The agent wants to use %s\n%s\n", terminal.Line(private.Describe(request.Call)), terminal.JSON(input.String()))
 		// Equal questions share one answer, so each names its request.
 		allow, err := f.options.Confirm(f.ctx, fmt.Sprintf("Allow request %s?", request.ID))
 		if f.ctx.Err() == nil {

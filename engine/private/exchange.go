@@ -1,6 +1,7 @@
 package private
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -88,6 +89,14 @@ type Activity struct {
 	Reasoning string    `json:"reasoning,omitempty"`
 	Remark    string    `json:"remark,omitempty"` // what it wrote before a tool call
 	Call      *ToolCall `json:"call,omitempty"`
+}
+
+// Describe is a call in one line.
+func Describe(call ToolCall) string {
+	if call.Title == "" || strings.HasPrefix(call.Title, call.Name) {
+		return cmp.Or(call.Title, call.Name)
+	}
+	return call.Name + ": " + call.Title
 }
 
 // Said is the remarks and the answer. While a turn runs, it only grows at its end.

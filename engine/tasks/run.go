@@ -231,8 +231,8 @@ func (r *Run) take(ctx context.Context, row history.Task) (private.Exchange, err
 // conclude notes what came of a turn.
 func (b *Board) conclude(row *history.Task, x private.Exchange, failure error) (entries []history.LogEntry) {
 	for _, activity := range x.Activity {
-		if call := activity.Call; call != nil && call.State == private.CallDenied {
-			entries = append(entries, history.LogEntry{Kind: denied, Number: int64(x.Step), Detail: private.Title(call.Name + " " + call.Title)})
+		if call := activity.Call; call != nil && call.State == private.CallDenied && failure == nil {
+			entries = append(entries, history.LogEntry{Kind: denied, Number: int64(x.Step), Detail: private.Title(private.Describe(*call))})
 		}
 	}
 	if failure == nil && x.Step == 0 {

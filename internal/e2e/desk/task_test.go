@@ -158,3 +158,18 @@ func TestAFailedTurnStopsTheTaskAndSaysWhy(t *testing.T) {
 	o.model.SetScript(worker(""))
 	o.expect(o.Run("task", "run", id), 0, "Result 1", "Result 2")
 }
+
+func TestTheLogNamesADeniedCallButNotOneThatAPauseEnded(t *testing.T) {
+	o := newOwner(t)
+	o.Must("config", "tools=on")
+	o.model.SetScript(modelmock.Steps(shell("ls"), finish()))
+	id := o.newTask("--step", "Look", "--level", "ask", "--folder", turntest.Folder(t))
+	run := o.StartOnTerminal("task", "run", id)
+	run.WaitOutput("[y/n]")
+	o.Must("task", "pause", id)
+	o.expect(run.Wait(), 1, "The task was paused.")
+	o.expect(o.Run("task", "run", id), 0, "[denied]")
+	if log := o.Must("task", "show", id); strings.Count(log, "Not allowed") != 1 || !strings.Contains(log, "Not allowed in step 1: shell ls\n") {
+		t.Error(log)
+	}
+}
