@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -60,4 +61,22 @@ func (j job) runOnTerminal(ctx context.Context, spec proc.Spec) error {
 		_, err = j.errand(ctx, runProgram, string(encoded))
 	}
 	return err
+}
+
+// once is for work that must not start again when the engine changes hands: it gets to finish first.
+func (j job) once(ctx context.Context, ifBrokenOff string, work func(context.Context) error) error {
+	if j.Note != "" {
+		return failure("The app started or ended meanwhile. %s", ifBrokenOff)
+	}
+	if err := j.Remember("begun"); err != nil {
+		return err
+	}
+	finishing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		if !errors.Is(context.Cause(ctx), engine.ErrHandover) {
+			cancel()
+		}
+	})()
+	return work(finishing)
 }

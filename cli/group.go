@@ -59,24 +59,6 @@ func (j job) findGroup(ctx context.Context, agent engine.Agent, named []string) 
 	return group, err
 }
 
-// once is for work that must not start again when the engine changes hands: it gets to finish first.
-func (j job) once(ctx context.Context, ifBrokenOff string, work func(context.Context) error) error {
-	if j.Note != "" {
-		return failure("The app started or ended meanwhile. %s", ifBrokenOff)
-	}
-	if err := j.Remember("begun"); err != nil {
-		return err
-	}
-	finishing, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, func() {
-		if !errors.Is(context.Cause(ctx), engine.ErrHandover) {
-			cancel()
-		}
-	})()
-	return work(finishing)
-}
-
 func (a *app) groupDiscover() *cobra.Command {
 	command := &cobra.Command{
 		Use: "discover RELAY [QUERY]", Short: "List a relay's groups, or search their names and descriptions", Args: cobra.MinimumNArgs(1),

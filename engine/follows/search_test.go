@@ -13,8 +13,15 @@ import (
 
 func TestAStrangersListNamesOnlyPublicRelays(t *testing.T) {
 	list := &nostr.Event{Tags: nostr.Tags{
-		{"r", "wss://notes.example"}, {"r", "wss://inbox.example", "read"}, {"r", "ws://localhost:7777"}, {"r", "wss://192.168.0.1"},
-		{"r", "wss://printer.local"}, {"r", "wss://127.1"}, {"r", "ws://plain.example"}, {"r"}, {"r", "wss://10.0.0.1"},
+		{"r", "wss://notes.example"},
+		{"r", "wss://inbox.example", "read"},
+		{"r", "ws://localhost:7777"},
+		{"r", "wss://192.168.0.1"},
+		{"r", "wss://printer.local"},
+		{"r", "wss://127.1"},
+		{"r", "ws://plain.example"},
+		{"r"},
+		{"r", "wss://10.0.0.1"},
 	}}
 	search := Search{Home: map[relay.URL]relay.Key{"wss://10.0.0.1": {}}}
 	if got := search.writeRelays(list, false); !slices.Equal(got, []target{{"wss://notes.example", false}, {"wss://10.0.0.1", true}}) {

@@ -154,7 +154,7 @@ func TestImportOfTheOlderShape(t *testing.T) {
 		"personality": {"description": "Asks.", "traits": ["curious"], "worldview": "Know thyself.", "communicationStyle": "Ironic."},
 		"follows": ["`+r.Teacher.PubKey.Npub()+`"], "groups": [{"relay": "`+r.RelayURL+`", "groupId": "talk", "muted": true, "responseRate": "medium"}],
 		"contextStrategy": {"type": "relevant", "windowSize": 20}, "llm": {"provider": "anthropic", "model": "m", "temperature": 0.7},
-		"settings": {"harness": "buzz", "share-subscription": "on"}}`)
+		"settings": {"harness": "buzz", "share-subscription": "on", "tools": "on"}}`)
 	u.expect(0, words("agent", "import", file, "--join"), "new key", "harness=buzz: An import never", "share-subscription=on", "is a member of Talk")
 	got := decode[shown](u, "agent", "show", "Sokrates")
 	want := settings.Values{"provider": "anthropic", "model": "m", "temperature": "0.7", "context-strategy": "relevant", "context-size": "20"}

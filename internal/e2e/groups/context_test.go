@@ -19,10 +19,8 @@ import (
 )
 
 // store puts a person's event on a relay that would not take its kind.
-func (p *place) store(author *practice.Person, kind int, minutesAgo int, content string, tags ...nostr.Tag) nostr.Event {
-	event := author.Sign(nostr.Event{Kind: kind, CreatedAt: nostr.Now() - nostr.Timestamp(60*minutesAgo), Content: content, Tags: tags})
-	p.Relay.Load(event)
-	return event
+func (p *place) store(author *practice.Person, kind int, minutesAgo int, content string, tags ...nostr.Tag) {
+	p.Relay.Load(author.Sign(nostr.Event{Kind: kind, CreatedAt: nostr.Now() - nostr.Timestamp(60*minutesAgo), Content: content, Tags: tags}))
 }
 
 func TestFollowsAreBackground(t *testing.T) {
@@ -140,13 +138,16 @@ func TestHistoryExportAndStats(t *testing.T) {
 	}
 	contains(t, string(file), ",'=1+1,", ",'007,", ",'=Eve")
 
-	stats := decode[transcript.Stats](u, "group", "stats", "Ada")
+	checkStats(t, decode[transcript.Stats](u, "group", "stats", "Ada"), total, transcript.PersonCount{PubKey: p.Pupil.PubKey, Name: p.Pupil.Name, Messages: 601})
+}
+
+func checkStats(t *testing.T, stats transcript.Stats, total int, busiest transcript.PersonCount) {
+	t.Helper()
 	byDay := 0
 	for _, day := range stats.Days {
 		byDay += day.Messages
 	}
-	if stats.Messages != total || byDay != total || stats.Answers != 1 || len(stats.People) != 3 ||
-		stats.People[0] != (transcript.PersonCount{PubKey: p.Pupil.PubKey, Name: p.Pupil.Name, Messages: 601}) {
+	if stats.Messages != total || byDay != total || stats.Answers != 1 || len(stats.People) != 3 || stats.People[0] != busiest {
 		t.Errorf("got %+v", stats)
 	}
 }
