@@ -30,8 +30,8 @@ func (w *window) shortcuts() []shortcut {
 		{key: fyne.KeyTab, does: w.T("Next tab"), do: turn(1)},
 		{key: fyne.KeyPageDown, do: turn(1)},
 		{key: fyne.KeyPageUp, do: turn(-1)},
-		{key: fyne.KeyN, does: w.T("Add an agent"), do: w.onNew},
-		{key: fyne.KeyF, does: w.T("Search the activity"), do: w.search},
+		{key: fyne.KeyN, does: w.T("Add an agent, or a chat or task"), do: w.onNew},
+		{key: fyne.KeyF, does: w.T("Search the activity or the chats"), do: w.search},
 		{key: fyne.KeyW, does: w.T("Close the window"), do: w.onClose, anytime: true},
 		{key: fyne.KeyQ, does: w.T("Quit"), do: w.askToQuit, anytime: true},
 	}

@@ -12,6 +12,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/activity"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/agentpage"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/agents"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/chat"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/desktop"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/form"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/guide"
@@ -29,6 +30,7 @@ const (
 	agentsTab tab = iota
 	activityTab
 	suggestionsTab
+	chatTab
 	runtimesTab
 	logTab
 	settingsTab
@@ -47,10 +49,13 @@ type tabs struct {
 	agent   ident.PubKey
 	runtime engine.Runtime
 	topic   engine.Topic
+	chat    *chat.Place
+	// requests counts the tool calls that wait for the owner.
+	requests int
 }
 
 func (w *window) tabNames() [tabCount]string {
-	return [...]string{w.T("Agents"), w.T("Activity"), w.T("Suggestions"), w.T("Runtimes"), w.T("Log"), w.T("Settings"), w.T("Help")}
+	return [...]string{w.T("Agents"), w.T("Activity"), w.T("Suggestions"), w.T("Chat"), w.T("Runtimes"), w.T("Log"), w.T("Settings"), w.T("Help")}
 }
 
 // buildFrame builds everything in the current language.
@@ -73,13 +78,23 @@ func (w *window) buildFrame() {
 	w.open(w.current)
 }
 
-// showCount puts the number of waiting suggestions on their tab.
+// showCount puts the number of waiting suggestions and requests on their tabs.
 func (w *window) showCount() {
 	count := 0
 	for _, agent := range w.Snapshot.Agents {
 		count += agent.Suggestions
 	}
 	w.buttons[suggestionsTab].Count(count)
+	w.buttons[chatTab].Count(w.requests)
+}
+
+// onRequests also tells an owner who works elsewhere, since a request is denied after a while.
+func (w *window) onRequests(waiting int) {
+	if w.joined && (w.hidden || w.behind) && waiting > w.requests {
+		w.notify(w.T("A request waits for you"), w.T("An agent asks to use a tool. Open the Chat tab to allow or deny it."))
+	}
+	w.requests = waiting
+	w.showCount()
 }
 
 func (w *window) open(next tab) {
@@ -115,6 +130,8 @@ func (w *window) build(ctx context.Context, which tab) view.Screen {
 		return activity.New(ctx, w.Window, w.agent, func(agent ident.PubKey) { w.agent = agent })
 	case suggestionsTab:
 		return suggestions.New(ctx, w.Window)
+	case chatTab:
+		return chat.New(ctx, w.Window, w.chat)
 	case runtimesTab:
 		return runtimetab.New(ctx, w.Window, w.runtime)
 	case logTab:

@@ -14,6 +14,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/instance"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/agents"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/chat"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/desktop"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/look"
@@ -30,6 +31,8 @@ type window struct {
 	launch instance.Desktop
 	frame  fyne.Window
 	hidden bool
+	// behind is set while another program has the focus.
+	behind bool
 	// practice is shown in place of the launch's engine while the user tries the app out.
 	practice  *demo.Demo
 	cleanup   sync.WaitGroup
@@ -57,6 +60,8 @@ func newWindow(ctx context.Context, app fyne.App, frame fyne.Window, do func(fun
 	w.Window = &view.Window{Kit: kit.New(app, frame.Canvas(), do), Navigator: w, Ctx: ctx}
 	w.frame.SetCloseIntercept(func() { w.Apply(w.onClose) })
 	w.frame.SetOnDropped(w.onDrop)
+	app.Lifecycle().SetOnEnteredForeground(func() { w.behind = false })
+	app.Lifecycle().SetOnExitedForeground(func() { w.behind = true })
 	w.bindKeys()
 	w.Apply(func() {
 		if launch.Engine != nil {
@@ -80,25 +85,10 @@ func (w *window) turnTo(target *engine.Engine, practiceURL string) {
 	w.Window = &view.Window{
 		Kit: w.Kit, Navigator: w, Ctx: ctx, Engine: target, PracticeURL: practiceURL, Pictures: &view.Pictures{Download: target.Picture},
 	}
-	w.current, w.Language = agentsTab, ""
+	w.current, w.Language, w.chat = agentsTab, "", &chat.Place{}
 	w.show(target.Snapshot())
-	go w.watch(ctx, w.Kit, target)
-}
-
-// watch hands the window one snapshot at a time. The engine keeps only the latest meanwhile, so it never waits.
-func (w *window) watch(ctx context.Context, k *kit.Kit, target *engine.Engine) {
-	for snapshot := range target.Watch(ctx) {
-		shown := make(chan struct{})
-		k.Post(ctx, func() {
-			w.show(snapshot)
-			close(shown)
-		})
-		select {
-		case <-shown:
-			time.Sleep(snapshotPause)
-		case <-ctx.Done():
-		}
-	}
+	go view.Follow(ctx, w.Kit, target.Watch(ctx), snapshotPause, w.show)
+	chat.CountRequests(w.Window, w.onRequests)
 }
 
 func (w *window) show(snapshot engine.Snapshot) {

@@ -49,7 +49,7 @@ func (a *Area) Put(text string) {
 func (a *Area) heightAt(width float32) float32 {
 	a.ruler.Set("|" + a.Text + "|") // the bars keep blank lines at either end
 	lines := max(a.least, len(a.ruler.wrap(width-3*Gap)))
-	return whole(a.MinSize().Height + float32(lines-1)*fyne.MeasureText("M", look.TextSize, a.TextStyle).Height)
+	return 1 + whole(a.MinSize().Height+float32(lines-1)*fyne.MeasureText("M", look.TextSize, a.TextStyle).Height) // a fraction short would scroll
 }
 
 // FocusGained implements fyne.Focusable.

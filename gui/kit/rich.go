@@ -1,0 +1,299 @@
+package kit
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"sort"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/driver/desktop"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/look"
+)
+
+// Span is text in one style.
+type Span struct {
+	Text                       string
+	Bold, Italic, Code, Struck bool
+	Colour                     fyne.ThemeColorName // look.Ink if empty
+	Link                       string
+}
+
+// Rich is styled text that wraps to its width. In a Feed it draws only the lines that are in sight.
+type Rich struct {
+	widget.BaseWidget
+	// OnLink hears of a click on a span that has a link.
+	OnLink func(link string)
+	spans  []Span
+	size   float32
+
+	wrappedAt float32
+	lines     [][]run
+	// from and to are the lines that are drawn.
+	from, to int
+	overLink bool
+}
+
+// run is the part of a span that lies on one line.
+type run struct {
+	Span
+	x, width float32
+}
+
+// NewRich makes styled text of a size.
+func NewRich(size float32, spans ...Span) *Rich {
+	r := &Rich{size: size, to: math.MaxInt, OnLink: func(string) {}}
+	r.ExtendBaseWidget(r)
+	r.Set(spans...)
+	return r
+}
+
+// Set changes the text.
+func (r *Rich) Set(spans ...Span) {
+	if !slices.Equal(spans, r.spans) {
+		r.spans, r.lines = spans, nil
+		r.Refresh()
+	}
+}
+
+// String is the text as it was given, with its tabs.
+func (r *Rich) String() string {
+	var words strings.Builder
+	for _, span := range r.spans {
+		words.WriteString(span.Text)
+	}
+	return words.String()
+}
+
+// text is how Fyne draws words in a span's style.
+func (r *Rich) text(style Span, words string) canvas.Text {
+	text := canvas.Text{Text: words, TextSize: r.size, TextStyle: fyne.TextStyle{Bold: style.Bold, Italic: style.Italic}}
+	face := theme.DefaultTheme().Font(text.TextStyle)
+	if style.Code {
+		text.TextSize, text.TextStyle, face = r.size-1, fyne.TextStyle{Monospace: true}, theme.DefaultTextMonospaceFont()
+	}
+	if (&Text{}).font(words) != nil {
+		text.FontSource = face
+	}
+	return text
+}
+
+func (r *Rich) measure(style Span, words string) float32 {
+	text := r.text(style, words)
+	size, _ := fyne.CurrentApp().Driver().RenderedTextSize(words, text.TextSize, text.TextStyle, text.FontSource)
+	return size.Width
+}
+
+func (r *Rich) lineHeight() float32 { return whole(r.size * 1.5) }
+
+func (r *Rich) heightAt(width float32) float32 {
+	if width < r.size { // not laid out yet
+		return r.lineHeight()
+	}
+	return float32(len(r.wrap(width))) * r.lineHeight()
+}
+
+// piecePattern bounds a piece, so that an endless word costs no more than ordinary ones.
+var piecePattern = regexp.MustCompile(`\n| {1,40}|[^ \n]{1,40}`)
+
+func (r *Rich) wrap(width float32) [][]run {
+	if r.lines != nil && r.wrappedAt == width {
+		return r.lines
+	}
+	setter := typesetter{text: r, width: width, lines: make([][]run, 1)}
+	for _, span := range r.spans {
+		for _, piece := range piecePattern.FindAllString(withoutControls(strings.ReplaceAll(span.Text, "\t", "    ")), -1) {
+			span.Text = piece
+			setter.add(span)
+		}
+	}
+	setter.endWord()
+	r.lines, r.wrappedAt = setter.lines, width
+	return r.lines
+}
+
+// typesetter breaks lines between words. A word may have several styles.
+type typesetter struct {
+	text     *Rich
+	width, x float32
+	lines    [][]run
+	word     []run
+	length   float32
+}
+
+func (t *typesetter) add(piece Span) {
+	switch piece.Text[0] {
+	case '\n':
+		t.endWord()
+		t.newLine()
+	case ' ':
+		t.endWord()
+		if width := t.text.measure(piece, piece.Text); t.x+width <= t.width {
+			t.put(run{Span: piece, width: width})
+		} else {
+			t.x = t.width
+		}
+	default:
+		t.word = append(t.word, run{Span: piece, width: t.text.measure(piece, piece.Text)})
+		t.length += t.word[len(t.word)-1].width
+	}
+}
+
+func (t *typesetter) newLine() { t.lines, t.x = append(t.lines, nil), 0 }
+
+func (t *typesetter) endWord() {
+	if t.length > 0 && t.x+t.length > t.width && t.length <= t.width {
+		t.newLine()
+	}
+	for _, piece := range t.word {
+		for piece.Text != "" && t.x+piece.width > t.width+0.01 { // the word is longer than a line
+			runes, head := []rune(piece.Text), piece
+			fitting := sort.Search(len(runes), func(i int) bool { return t.x+t.text.measure(piece.Span, string(runes[:i+1])) > t.width })
+			if t.x == 0 {
+				fitting = max(1, fitting)
+			}
+			head.Text, piece.Text = string(runes[:fitting]), string(runes[fitting:])
+			head.width, piece.width = t.text.measure(head.Span, head.Text), t.text.measure(piece.Span, piece.Text)
+			t.put(head)
+			t.newLine()
+		}
+		t.put(piece)
+	}
+	t.word, t.length = t.word[:0], 0
+}
+
+// put joins a piece to the run before it if that looks the same.
+func (t *typesetter) put(piece run) {
+	line := &t.lines[len(t.lines)-1]
+	piece.x, t.x = t.x, t.x+piece.width
+	if n := len(*line); n > 0 {
+		last, style := &(*line)[n-1], piece.Span
+		if style.Text = last.Text; style == last.Span {
+			last.Text, last.width = last.Text+piece.Text, last.width+piece.width
+			return
+		}
+	}
+	*line = append(*line, piece)
+}
+
+// sight limits drawing to the lines between two heights.
+func (r *Rich) sight(top, bottom float32) {
+	const step = 16 // so that not every turn of the wheel redraws
+	from := max(0, int(top/r.lineHeight())) / step * step
+	to := max(0, int(bottom/r.lineHeight())+step) / step * step
+	count := len(r.lines)
+	changed := min(from, count) != min(r.from, count) || min(to, count) != min(r.to, count)
+	if r.from, r.to = from, to; changed {
+		r.Refresh()
+	}
+}
+
+// shown is a line as it is drawn: mirrored if the text runs from right to left.
+func shown(line []run, base direction) []run {
+	if base != rightToLeft || len(line) == 0 {
+		return line
+	}
+	line = slices.Clone(line)
+	end := line[len(line)-1].x + line[len(line)-1].width
+	for i := range line {
+		line[i].x = end - line[i].x - line[i].width
+	}
+	return line
+}
+
+func (r *Rich) direction() direction {
+	found := neutral
+	for _, span := range r.spans {
+		if span.Code { // code keeps its order
+			return leftToRight
+		}
+		if found = directionOf(span.Text); found > number {
+			break
+		}
+	}
+	return found
+}
+
+func (r *Rich) linkAt(at fyne.Position) string {
+	if i := int(at.Y / r.lineHeight()); i >= 0 && i < len(r.lines) {
+		for _, part := range shown(r.lines[i], r.direction()) {
+			if at.X >= part.x && at.X < part.x+part.width {
+				return part.Link
+			}
+		}
+	}
+	return ""
+}
+
+// Tapped implements fyne.Tappable.
+func (r *Rich) Tapped(event *fyne.PointEvent) {
+	if link := r.linkAt(event.Position); link != "" {
+		r.OnLink(link)
+	}
+}
+
+// MouseIn implements desktop.Hoverable.
+func (r *Rich) MouseIn(event *desktop.MouseEvent) { r.MouseMoved(event) }
+
+// MouseMoved implements desktop.Hoverable.
+func (r *Rich) MouseMoved(event *desktop.MouseEvent) { r.overLink = r.linkAt(event.Position) != "" }
+
+// MouseOut implements desktop.Hoverable.
+func (r *Rich) MouseOut() { r.overLink = false }
+
+// Cursor implements desktop.Cursorable.
+func (r *Rich) Cursor() desktop.Cursor {
+	if r.overLink {
+		return desktop.PointerCursor
+	}
+	return desktop.DefaultCursor
+}
+
+// MinSize implements fyne.Widget.
+func (r *Rich) MinSize() fyne.Size { return fyne.NewSize(r.size, r.lineHeight()) }
+
+// CreateRenderer implements fyne.Widget.
+func (r *Rich) CreateRenderer() fyne.WidgetRenderer {
+	drawing := &renderer{self: r}
+	drawing.draw = func(size fyne.Size) {
+		if drawing.objects = nil; size.Width < r.size {
+			return
+		}
+		lines, base := r.wrap(size.Width), r.direction()
+		for i := r.from; i < min(r.to, len(lines)); i++ {
+			for _, part := range shown(lines[i], base) {
+				drawing.objects = r.drawRun(drawing.objects, part, float32(i)*r.lineHeight(), base)
+			}
+		}
+	}
+	drawing.draw(r.Size())
+	return drawing
+}
+
+func (r *Rich) drawRun(objects []fyne.CanvasObject, part run, y float32, base direction) []fyne.CanvasObject {
+	colour, x := theme.Color(cmp.Or(part.Colour, look.Ink)), whole(part.x)
+	if part.Link != "" || part.Struck {
+		stroke, height := canvas.NewRectangle(colour), r.size*1.25
+		if part.Struck {
+			height = r.size * 0.8
+		}
+		place(stroke, x, y+whole(height), part.width, 1)
+		objects = append(objects, stroke)
+	}
+	if part.Code {
+		y += 3 // to the baseline of the other faces
+	}
+	for _, piece := range visualOrder(part.Text, base) {
+		text := r.text(part.Span, piece)
+		text.Color = colour
+		place(&text, x, y, r.measure(part.Span, piece), 0)
+		objects, x = append(objects, &text), x+text.Size().Width
+	}
+	return objects
+}
