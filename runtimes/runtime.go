@@ -56,6 +56,9 @@ type Usage struct {
 	Output int64 `json:"output"`
 }
 
+// Plus is the sum of two counts.
+func (u Usage) Plus(more Usage) Usage { return Usage{u.Input + more.Input, u.Output + more.Output} }
+
 // Reaches reports whether a budget is used up. Zero is no budget.
 func (u Usage) Reaches(budget int64) bool { return budget > 0 && u.Input+u.Output >= budget }
 

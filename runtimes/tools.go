@@ -55,6 +55,11 @@ type MCPServer struct {
 	SSE     bool // the address speaks the older transport
 }
 
+// DidNotStart is the error of a turn that cannot use the server.
+func (s MCPServer) DidNotStart(cause error) error {
+	return fmt.Errorf("the MCP server %q did not start: %w", s.Name, cause)
+}
+
 // CallState is how far a tool call has come.
 type CallState string
 

@@ -19,7 +19,7 @@ const flag = "-be-an-acp-agent"
 // Command is a value for EDUFEED_AGENT_COMMAND_OVERRIDE. It runs the test binary itself, which becomes the agent.
 //
 // Text and Reasoning of a modelmock.Reply arrive as chunks. A Tool is a tool call, or a permission request if it is
-// named "ask". The status 401 means signed out, and any other is an adapter error with Body as its message.
+// named "ask", whose result is "completed" or "failed". The status 401 means signed out, and any other is an adapter error with Body as its message.
 // CutOff and Refusal are stop reasons, Stall waits to be cancelled, and Broken crashes the process.
 func Command(modelURL string) string {
 	executable, _ := os.Executable()

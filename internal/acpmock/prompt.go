@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -33,7 +34,8 @@ type chatChunk struct {
 	}
 }
 
-func (a *agent) prompt(s *session, p params) (any, *sdk.RequestError) {
+// prompt asks the model, and again after each permission request that the client answers.
+func (a *agent) prompt(s *session, p params, results ...object) (any, *sdk.RequestError) {
 	dir, _ := os.Getwd()
 	body, _ := json.Marshal(struct {
 		Seen
@@ -42,7 +44,7 @@ func (a *agent) prompt(s *session, p params) (any, *sdk.RequestError) {
 	}{
 		Seen{os.Getpid(), os.Environ(), dir, s.settings["effort"], string(p.SessionID), s.opened},
 		s.settings["model"],
-		[]object{{"role": "user", "content": p.Prompt[0].Text}},
+		append([]object{{"role": "user", "content": p.Prompt[0].Text}}, results...),
 	})
 	request, _ := http.NewRequestWithContext(s.ctx, http.MethodPost, a.modelURL+"/v1/chat/completions", bytes.NewReader(body))
 	response, err := http.DefaultClient.Do(request)
@@ -59,18 +61,22 @@ func (a *agent) prompt(s *session, p params) (any, *sdk.RequestError) {
 		}
 		return nil, sdk.NewRequestError(code, string(message), nil)
 	}
-	stop, err := a.relay(s, p, response.Body)
+	stop, decision, err := a.relay(s, p, response.Body, len(results))
 	if s.ctx.Err() != nil {
 		return object{"stopReason": "cancelled"}, nil
 	}
 	if err != nil {
 		os.Exit(1)
 	}
-	return object{"stopReason": stop, "usage": object{"inputTokens": 10, "outputTokens": 5, "totalTokens": 15}}, nil
+	if decision != "" {
+		return a.prompt(s, p, append(results, object{"role": "tool", "content": decision})...)
+	}
+	calls := 1 + len(results)
+	return object{"stopReason": stop, "usage": object{"inputTokens": 10 * calls, "outputTokens": 5 * calls, "totalTokens": 15 * calls}}, nil
 }
 
 // relay turns the model's stream into session updates.
-func (a *agent) relay(s *session, p params, stream io.Reader) (stopReason string, err error) {
+func (a *agent) relay(s *session, p params, stream io.Reader, earlierCalls int) (stopReason, decision string, err error) {
 	stopReason = "end_turn"
 	lines := bufio.NewScanner(stream)
 	lines.Buffer(nil, 1<<22)
@@ -82,14 +88,14 @@ func (a *agent) relay(s *session, p params, stream io.Reader) (stopReason string
 		choice := chunk.Choices[0]
 		a.chunk(s, p, "agent_thought_chunk", choice.Delta.Reasoning)
 		a.chunk(s, p, "agent_message_chunk", choice.Delta.Content)
-		for _, tool := range choice.Delta.Tools {
-			a.useTool(s, p, tool.Function.Name)
+		for _, piece := range choice.Delta.Tools {
+			decision += a.useTool(s, p, piece.Function.Name, earlierCalls)
 		}
 		if reason, ok := map[string]string{"length": "max_tokens", "content_filter": "refusal"}[choice.FinishReason]; ok {
 			stopReason = reason
 		}
 	}
-	return stopReason, lines.Err()
+	return stopReason, decision, lines.Err()
 }
 
 // chunk sends a text word by word.
@@ -105,14 +111,25 @@ func (a *agent) update(s *session, p params, update object) {
 	_ = a.conn.SendNotification(s.ctx, sdk.ClientMethodSessionUpdate, object{"sessionId": p.SessionID, "update": update})
 }
 
-func (a *agent) useTool(s *session, p params, name string) {
-	call := object{"toolCallId": "call", "title": name}
+// useTool gives the client's decision, if it has made one.
+func (a *agent) useTool(s *session, p params, name string, number int) string {
+	call := object{"toolCallId": fmt.Sprint("call-", number), "title": name}
 	if name != "ask" {
-		call["sessionUpdate"] = "tool_call"
-		a.update(s, p, call)
-		return
+		if call["sessionUpdate"] = "tool_call"; name != "" {
+			a.update(s, p, call)
+		}
+		return ""
 	}
-	allow := object{"optionId": "yes", "name": "Allow", "kind": "allow_once"}
-	request := object{"sessionId": p.SessionID, "toolCall": call, "options": []object{allow}}
-	_ = a.conn.SendRequestNoResult(s.ctx, sdk.ClientMethodSessionRequestPermission, request)
+	request := object{"sessionId": p.SessionID, "toolCall": call, "options": []object{
+		{"optionId": "always", "name": "Always", "kind": "allow_always"},
+		{"optionId": "completed", "name": "Allow", "kind": "allow_once"},
+		{"optionId": "failed", "name": "Deny", "kind": "reject_once"},
+	}}
+	response, _ := sdk.SendRequest[struct{ Outcome struct{ OptionID string } }](a.conn, s.ctx, sdk.ClientMethodSessionRequestPermission, request)
+	decision := response.Outcome.OptionID
+	if decision != "" {
+		call["sessionUpdate"], call["status"], call["rawOutput"] = "tool_call_update", decision, decision
+		a.update(s, p, call)
+	}
+	return decision
 }

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -23,6 +24,16 @@ func fail(kind runtimes.FailureKind, detail string) *runtimes.Failure {
 }
 
 func toolCall() *runtimes.Failure { return fail(runtimes.Rejected, "tool call") }
+
+// brokenServer finds the MCP server for whose sake Codex refuses a session.
+func brokenServer(refusal *sdk.RequestError) error {
+	_, rest, found := strings.Cut(refusal.Message+" "+string(refusal.Data), "required MCP servers failed to initialize: ")
+	if !found {
+		return nil
+	}
+	name, _, _ := strings.Cut(rest, ":")
+	return runtimes.MCPServer{Name: name}.DidNotStart(errors.New("failed"))
+}
 
 func failureOf(refusal *sdk.RequestError) *runtimes.Failure {
 	failure := failureIn(refusal.Message+" "+string(refusal.Data), fmt.Sprintf("adapter error %d", refusal.Code))

@@ -39,6 +39,17 @@ func (o options) find(category sdk.SessionConfigOptionCategory) (sdk.SessionConf
 	return "", nil
 }
 
+// model is the name of the chosen model.
+func (o options) model() string {
+	id, _ := o.find(modelOption)
+	for _, option := range o {
+		if option.Select != nil && option.Select.Id == id {
+			return string(option.Select.CurrentValue)
+		}
+	}
+	return ""
+}
+
 // models lists each model with the default model's efforts: an adapter names them for the chosen model only.
 func (o options) models() []runtimes.Model {
 	var efforts []string

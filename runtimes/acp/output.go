@@ -22,6 +22,7 @@ const (
 type update struct {
 	Kind      updateKind `json:"sessionUpdate"`
 	MessageID string     `json:"messageId"`
+	Used      int64      `json:"used"`
 	Content   struct {
 		Text string `json:"text"`
 	} `json:"content"`
@@ -33,6 +34,8 @@ type update struct {
 		}
 	} `json:"_meta"`
 }
+
+func (u update) isToolCall() bool { return u.Kind == "tool_call" || u.Kind == "tool_call_update" }
 
 // output sorts a prompt's chunks. Adapters send their own warnings and errors the same way as the model's words,
 // but without a message id.
@@ -68,6 +71,14 @@ func (o *output) add(u update) error {
 	}
 	o.messageID = u.MessageID
 	return o.marked.Add(u.Content.Text)
+}
+
+// words is what the model has said so far.
+func (o *output) words() string {
+	if o.messageID != "" || o.verified {
+		return o.marked.String()
+	}
+	return o.unmarked.String()
 }
 
 func (o *output) final(stop sdk.StopReason) (string, error) {

@@ -45,7 +45,7 @@ func (r *pacedReader) Read(into []byte) (int, error) {
 		}
 		r.rest = append(slices.Clip(r.lines.Bytes()), '\n')
 		var message struct{ Method string }
-		if json.Unmarshal(r.rest, &message) == nil && message.Method == sdk.ClientMethodSessionUpdate {
+		if json.Unmarshal(r.rest, &message) == nil && (message.Method == sdk.ClientMethodSessionUpdate || message.Method == claudeMessage) {
 			select {
 			case r.pending <- struct{}{}:
 			case <-r.ctx.Done():

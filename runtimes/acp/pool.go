@@ -1,4 +1,4 @@
-// Package acp answers through Claude Code's and Codex's ACP adapters, locked down so that a turn can only chat.
+// Package acp answers through Claude Code's and Codex's ACP adapters, locked down so that a group's turn can only chat.
 package acp
 
 import (
@@ -30,6 +30,7 @@ type Pool struct {
 	ctx      context.Context // ends with Close
 	close    context.CancelFunc
 	tasks    sync.WaitGroup
+	private  chan struct{} // holds a token for each private turn
 
 	mu    sync.Mutex // guards slots, and the fields of process that say so
 	slots map[runtimes.Name]*slot
@@ -47,7 +48,7 @@ type slot struct {
 func NewPool(manager *adapters.Manager, log *slog.Logger) *Pool {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Pool{
-		adapters: manager, log: log, ctx: ctx, close: cancel, slots: map[runtimes.Name]*slot{},
+		adapters: manager, log: log, ctx: ctx, close: cancel, slots: map[runtimes.Name]*slot{}, private: make(chan struct{}, maxPrivate),
 		timing: timing{idle: 10 * time.Minute, patience: 30 * time.Second, tidy: 5 * time.Second},
 	}
 }

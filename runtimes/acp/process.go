@@ -30,6 +30,7 @@ type process struct {
 	agent  sdk.InitializeResponse
 	// knowsAccount is closed once the adapter has been asked who is signed in.
 	knowsAccount chan struct{}
+	gone         chan struct{} // closed once the whole process tree has ended
 
 	// Guarded by Pool.mu.
 	users, turns  int
@@ -65,11 +66,11 @@ func (p *Pool) spawn(ctx context.Context, runtime runtimes.Name, s *slot, launch
 	// What an adapter prints on stderr may quote a message, so it is not logged.
 	pipe, err := proc.StartPipe(launch.Spec, nil)
 	if err != nil {
-		return nil, fail(runtimes.BadSetting, errors.Join(err, os.Remove(dir)).Error())
+		return nil, fail(runtimes.BadSetting, errors.Join(err, os.Remove(dir), os.RemoveAll(launch.Home)).Error())
 	}
 	started := &process{
 		slot: s, launch: launch, log: p.log.With("runtime", runtime), dir: dir,
-		knowsAccount: make(chan struct{}), sessions: map[sdk.SessionId]*session{},
+		knowsAccount: make(chan struct{}), gone: make(chan struct{}), sessions: map[sdk.SessionId]*session{},
 	}
 	started.noteAccount(launch.Account)
 	started.ctx, started.stop = context.WithCancel(p.ctx)
@@ -102,6 +103,8 @@ func (p *Pool) supervise(running *process, pipe *proc.Pipe) {
 	_ = pipe.Close()
 	running.log.Info("adapter ended", "exit", pipe.Wait())
 	_ = os.RemoveAll(running.dir)
+	_ = os.RemoveAll(running.launch.Home)
+	close(running.gone)
 	p.retire(running)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -137,7 +140,7 @@ func (p *process) responds(t timing) bool {
 }
 
 // handle takes what the adapter sends by itself. The app offers it no files and no terminal.
-func (p *process) handle(_ context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+func (p *process) handle(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
 	var message struct {
 		SessionID sdk.SessionId `json:"sessionId"`
 		Update    update        `json:"update"`
@@ -148,20 +151,21 @@ func (p *process) handle(_ context.Context, method string, params json.RawMessag
 	p.mu.Unlock()
 
 	switch {
-	case method == sdk.ClientMethodSessionUpdate:
+	case method == sdk.ClientMethodSessionUpdate || method == claudeMessage:
 		defer p.input.handled()
 		if s != nil {
-			s.take(message.Update)
+			s.take(message.Update, params)
 		}
 		return nil, nil
 	case method == sdk.ClientMethodAuthStatusUpdate:
 		p.noteAccounts(params)
 		return nil, nil
 	case method == sdk.ClientMethodSessionRequestPermission:
+		outcome := sdk.NewRequestPermissionOutcomeCancelled()
 		if s != nil {
-			s.abort(fail(runtimes.Rejected, "permission request"))
+			outcome = s.decide(ctx, params)
 		}
-		return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}, nil
+		return sdk.RequestPermissionResponse{Outcome: outcome}, nil
 	case s != nil && (strings.HasPrefix(method, "fs/") || strings.HasPrefix(method, "terminal/")):
 		s.abort(toolCall())
 	}

@@ -12,6 +12,8 @@ import (
 type Config struct {
 	Runtime       runtimes.Name
 	Model, Effort string
+	// Turns is the cap of all turns, in which a private turn takes a place. A group's turn has its place already.
+	Turns chan struct{}
 }
 
 // Runtime costs nothing until it is asked.

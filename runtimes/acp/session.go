@@ -31,6 +31,7 @@ type session struct {
 	timing  timing
 	request runtimes.Request
 	abort   context.CancelCauseFunc
+	watcher *watcher // nil in a group's turn, which any tool call ends
 
 	id      sdk.SessionId
 	options options
@@ -56,14 +57,21 @@ func call[T, P any](ctx context.Context, s *session, method string, params P) (T
 	if !refused || ctx.Err() != nil {
 		return result, errNoReply
 	}
+	if err := brokenServer(refusal); err != nil && s.watcher != nil {
+		return result, err
+	}
 	return result, failureOf(refusal)
 }
 
 // open starts the session, with the lockdown that Claude Code takes per session.
 func (s *session) open(ctx context.Context, config Config) error {
+	return s.openWith(ctx, config, s.newSessionRequest())
+}
+
+func (s *session) openWith(ctx context.Context, config Config, request sdk.NewSessionRequest) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timing.patience)
 	defer cancel()
-	opened, err := call[sdk.NewSessionResponse](ctx, s, sdk.AgentMethodSessionNew, s.newSessionRequest())
+	opened, err := call[sdk.NewSessionResponse](ctx, s, sdk.AgentMethodSessionNew, request)
 	if err != nil {
 		return err
 	}
@@ -74,8 +82,7 @@ func (s *session) open(ctx context.Context, config Config) error {
 
 	// The starting mode follows the user's settings, and may approve without asking.
 	if opened.Modes != nil && opened.Modes.CurrentModeId != "default" && offersMode(opened.Modes, "default") {
-		mode := sdk.SetSessionModeRequest{SessionId: s.id, ModeId: "default"}
-		if _, err := call[json.RawMessage](ctx, s, sdk.AgentMethodSessionSetMode, mode); err != nil {
+		if err := s.setMode(ctx, "default"); err != nil {
 			return err
 		}
 	}
@@ -92,6 +99,11 @@ func (s *session) open(ctx context.Context, config Config) error {
 	return s.choose(ctx, effortOption, config.Effort, runtimes.BadSetting)
 }
 
+func (s *session) setMode(ctx context.Context, mode sdk.SessionModeId) error {
+	_, err := call[json.RawMessage](ctx, s, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: s.id, ModeId: mode})
+	return err
+}
+
 func (s *session) newSessionRequest() sdk.NewSessionRequest {
 	// An empty system prompt would leave Claude Code's own in place.
 	system, _ := json.Marshal(cmp.Or(s.request.System, "You take part in a group chat."))
@@ -106,16 +118,25 @@ func (s *session) newSessionRequest() sdk.NewSessionRequest {
 	return request
 }
 
-func (s *session) prompt(ctx context.Context) (runtimes.Answer, error) {
+// promptText has the instructions too, if the agent takes them in no other way.
+func (s *session) promptText() string {
 	text := promptPrefix + s.request.Prompt
 	if !s.isClaude() && s.can().SystemPrompt == nil {
 		text = "Instructions:\n\n" + s.request.System + "\n\n" + text
 	}
+	return text
+}
+
+func (s *session) newOutput() *output {
+	return &output{verified: s.launch.Verified && (s.isClaude() || s.isCodex()), restarts: s.isCodex(), continues: s.isClaude()}
+}
+
+func (s *session) prompt(ctx context.Context) (runtimes.Answer, error) {
 	s.outputMu.Lock()
-	s.output = &output{verified: s.launch.Verified && (s.isClaude() || s.isCodex()), restarts: s.isCodex(), continues: s.isClaude()}
+	s.output = s.newOutput()
 	s.outputMu.Unlock()
 
-	request := sdk.PromptRequest{SessionId: s.id, Prompt: []sdk.ContentBlock{sdk.TextBlock(text)}}
+	request := sdk.PromptRequest{SessionId: s.id, Prompt: []sdk.ContentBlock{sdk.TextBlock(s.promptText())}}
 	response, err := call[sdk.PromptResponse](ctx, s, sdk.AgentMethodSessionPrompt, request)
 	s.unanswered = ctx.Err() != nil
 	answer := runtimes.Answer{Usage: usageOf(response.Usage)}
@@ -137,8 +158,12 @@ func (s *session) prompt(ctx context.Context) (runtimes.Answer, error) {
 }
 
 // take is given each update of the session, in order.
-func (s *session) take(u update) {
-	if u.Kind == "tool_call" || u.Kind == "tool_call_update" {
+func (s *session) take(u update, params json.RawMessage) {
+	if s.watcher != nil {
+		s.watcher.take(u, params)
+		return
+	}
+	if u.isToolCall() {
 		s.abort(toolCall())
 		return
 	}
@@ -153,6 +178,14 @@ func (s *session) take(u update) {
 	if err := s.output.add(u); err != nil {
 		s.abort(err)
 	}
+}
+
+func (s *session) decide(ctx context.Context, params json.RawMessage) sdk.RequestPermissionOutcome {
+	if s.watcher != nil {
+		return s.watcher.decide(ctx, params)
+	}
+	s.abort(fail(runtimes.Rejected, "permission request"))
+	return sdk.NewRequestPermissionOutcomeCancelled()
 }
 
 // detach stops collecting, and gives what has been collected.

@@ -75,7 +75,8 @@ func TermsURL(runtime runtimes.Name) string {
 
 // Manager looks after the adapters of one data directory. It is safe for concurrent use.
 type Manager struct {
-	dataDir string
+	dataDir    string
+	sweepHomes sync.Once
 
 	mu         sync.Mutex
 	checked    map[runtimes.Name]checked

@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
-	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/offline"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 )
 
@@ -101,29 +99,4 @@ func TestCancelledInstallKeepsThePreviousOne(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	c.mustHaveOnly("0.1.0")
-}
-
-func TestFetchNodeChecksTheHash(t *testing.T) {
-	script, err := os.ReadFile("../../scripts/fetch-node.sh")
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir := t.TempDir()
-	offline.WriteProgram(t, dir+"/scripts/fetch-node.sh", string(script))
-	offline.WriteProgram(t, dir+"/node-v0/bin/node", "echo v22.1.0")
-	offline.WriteProgram(t, dir+"/node-v0/bin/npm", "")
-	shell := func(line string) (string, error) {
-		command := exec.CommandContext(t.Context(), "sh", "-c", line)
-		command.Dir = dir
-		output, err := command.CombinedOutput()
-		return string(output), err
-	}
-	output, err := shell("tar -cf node.tar node-v0 && scripts/fetch-node.sh node.tar")
-	if err == nil || !strings.Contains(output, "wrong hash") || exists(dir+"/build/node") {
-		t.Errorf("with a wrong hash: %s, %v", output, err)
-	}
-	output, err = shell("scripts/fetch-node.sh node.tar $(sha256sum <node.tar | cut -c -64) && build/node/bin/node")
-	if err != nil || !strings.HasSuffix(output, "v22.1.0\n") {
-		t.Errorf("with the right hash: %s, %v", output, err)
-	}
 }

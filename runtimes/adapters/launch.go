@@ -38,44 +38,58 @@ type Launch struct {
 	Verified bool
 	Override bool
 	Account  string // as far as Check has seen one
+	Home     string // made for this process alone, or empty
+}
+
+// current is the adapter as Check last saw it, unless its files have changed.
+func (m *Manager) current(ctx context.Context, runtime runtimes.Name) (Adapter, Status, error) {
+	m.mu.Lock()
+	last := m.checked[runtime]
+	m.mu.Unlock()
+	// Looking again would add a tenth to a cold turn.
+	if last.adapter.cli.Path != "" && last.stamp == last.adapter.stamp() {
+		return last.adapter, last.status, nil
+	}
+	adapter, err := m.Find(ctx, runtime)
+	return adapter, last.status, err
 }
 
 // Launch prepares an adapter for the turns of groups.
 func (m *Manager) Launch(ctx context.Context, runtime runtimes.Name) (Launch, error) {
-	m.mu.Lock()
-	last := m.checked[runtime]
-	m.mu.Unlock()
-	adapter := last.adapter
-	// Looking again would add a tenth to a cold turn.
-	if adapter.cli.Path == "" || last.stamp != adapter.stamp() {
-		var err error
-		if adapter, err = m.Find(ctx, runtime); err != nil {
-			return Launch{}, err
-		}
+	adapter, last, err := m.current(ctx, runtime)
+	if err != nil {
+		return Launch{}, err
 	}
-	if last.status.Verified && !adapter.Verified {
+	if last.Verified && !adapter.Verified {
 		// The caller still lets members ask.
 		return Launch{}, errors.New("the adapter has changed since it was checked")
 	}
 	launch, err := m.lockDown(ctx, runtime, adapter)
-	launch.Account = last.status.SignIn.Account
+	launch.Account = last.SignIn.Account
 	return launch, err
 }
 
 // LaunchOverrideAsCodex is for an override that has turned out to be Codex's adapter, and so needs its whole lockdown.
 func (m *Manager) LaunchOverrideAsCodex(ctx context.Context) (Launch, error) {
+	return m.lockDown(ctx, runtimes.Codex, overrideAsCodex())
+}
+
+func overrideAsCodex() Adapter {
 	adapter := overridden(Override())
 	p, _ := productOf(runtimes.Codex)
 	adapter.cli = proc.Spec{Path: adapter.Spec.Path, Args: append(adapter.Spec.Args, p.passThrough)}
-	return m.lockDown(ctx, runtimes.Codex, adapter)
+	return adapter
+}
+
+func codexEnv(env proc.Env, codexDir string) proc.Env {
+	// Codex loads skills from HOME whatever CODEX_HOME says.
+	return env.With("HOME", filepath.Dir(codexDir)).With("CODEX_HOME", codexDir).With("INITIAL_AGENT_MODE", "read-only")
 }
 
 func (m *Manager) lockDown(ctx context.Context, runtime runtimes.Name, adapter Adapter) (Launch, error) {
 	var err error
 	if runtime == runtimes.Codex {
-		// Codex loads skills from HOME whatever CODEX_HOME says.
-		adapter.Spec.Env = adapter.Spec.Env.With("HOME", filepath.Dir(m.codexDir())).With("CODEX_HOME", m.codexDir()).
-			With("INITIAL_AGENT_MODE", "read-only")
+		adapter.Spec.Env = codexEnv(adapter.Spec.Env, m.codexDir())
 		err = m.ensureCodexSettings(ctx, adapter)
 	} else {
 		// Claude Code would retry for minutes without a word; the engine retries, and counts.
@@ -100,7 +114,7 @@ func (m *Manager) ensureCodexSettings(ctx context.Context, adapter Adapter) erro
 	if written == stamp() {
 		return nil
 	}
-	if err := m.writeCodexSettings(ctx, adapter); err != nil {
+	if err := (codexSettings{config: codexConfig, instructions: codexInstructions}).write(ctx, adapter, m.codexDir()); err != nil {
 		return err
 	}
 	written = stamp()
@@ -110,21 +124,27 @@ func (m *Manager) ensureCodexSettings(ctx context.Context, adapter Adapter) erro
 	return nil
 }
 
-func (m *Manager) writeCodexSettings(ctx context.Context, adapter Adapter) error {
-	if err := os.MkdirAll(m.codexDir(), 0o700); err != nil {
+// codexSettings are the app's files in a CODEX_HOME.
+type codexSettings struct {
+	config, instructions string
+	keep                 []string // the catalog's switches for tools that stay as they are
+}
+
+func (s codexSettings) write(ctx context.Context, adapter Adapter, dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	write := func(name, content string) error {
-		path := filepath.Join(m.codexDir(), name)
+		path := filepath.Join(dir, name)
 		if old, err := os.ReadFile(path); err == nil && string(old) == content {
 			return nil
 		}
-		return renameio.WriteFile(path, []byte(content), 0o600, renameio.WithTempDir(m.codexDir()))
+		return renameio.WriteFile(path, []byte(content), 0o600, renameio.WithTempDir(dir))
 	}
-	config := codexConfig
+	config := s.config
 	if adapter.cli.Path != "" {
 		bundled, _, err := ask(ctx, adapter.cliCommand("debug", "models", "--bundled"))
-		catalog, parseErr := withoutTools(bundled)
+		catalog, parseErr := withoutTools(bundled, s.keep...)
 		switch err = errors.Join(err, parseErr); {
 		case err == nil:
 			if err := write(catalogFile, string(catalog)); err != nil {
@@ -137,14 +157,14 @@ func (m *Manager) writeCodexSettings(ctx context.Context, adapter Adapter) error
 			// Another version may lack the command. It answers only the owner, and a tool call still ends the turn.
 		}
 	}
-	if err := write(instructionsFile, codexInstructions); err != nil {
+	if err := write(instructionsFile, s.instructions); err != nil {
 		return err
 	}
 	return write(configFile, config)
 }
 
 // withoutTools edits Codex's model catalog, which is the only switch for its tools exec and apply_patch.
-func withoutTools(catalog []byte) ([]byte, error) {
+func withoutTools(catalog []byte, keep ...string) ([]byte, error) {
 	type model map[string]json.RawMessage
 	var parsed struct {
 		Models []model `json:"models"`
@@ -153,6 +173,14 @@ func withoutTools(catalog []byte) ([]byte, error) {
 		return nil, errors.New("no model catalog")
 	}
 	null := json.RawMessage("null")
+	off := model{
+		"apply_patch_tool_type": null, "tool_mode": null, "multi_agent_version": null,
+		"experimental_supported_tools": json.RawMessage("[]"), "supports_search_tool": json.RawMessage("false"),
+		"shell_type": json.RawMessage(`"disabled"`),
+	}
+	for _, name := range keep {
+		delete(off, name)
+	}
 	for _, entry := range parsed.Models {
 		if entry == nil {
 			return nil, errors.New("an empty model in the catalog")
@@ -162,11 +190,7 @@ func withoutTools(catalog []byte) ([]byte, error) {
 		_ = json.Unmarshal(entry["supported_reasoning_levels"], &efforts)
 		efforts = slices.DeleteFunc(efforts, func(level model) bool { return string(level["effort"]) == `"persistent"` })
 		entry["supported_reasoning_levels"], _ = json.Marshal(efforts)
-		maps.Copy(entry, model{
-			"apply_patch_tool_type": null, "tool_mode": null, "multi_agent_version": null,
-			"experimental_supported_tools": json.RawMessage("[]"), "supports_search_tool": json.RawMessage("false"),
-			"shell_type": json.RawMessage(`"disabled"`),
-		})
+		maps.Copy(entry, off)
 	}
 	return json.Marshal(parsed)
 }

@@ -116,8 +116,7 @@ func (c *conversation) askModel(ctx context.Context) (wire.Message, error) {
 		return stream(ctx, d, c.request, format.Fields(c.thread), turn)
 	})
 	c.owner.Text(live.Rest())
-	c.answer.Usage.Input += turn.usage.Input
-	c.answer.Usage.Output += turn.usage.Output
+	c.answer.Usage = c.answer.Usage.Plus(turn.usage)
 	c.owner.Usage(c.answer.Usage)
 
 	text, noText := turn.text.Final()

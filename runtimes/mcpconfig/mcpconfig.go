@@ -196,3 +196,13 @@ func Env(server runtimes.MCPServer) proc.Env {
 	}
 	return env
 }
+
+// Variables is Env by name.
+func Variables(server runtimes.MCPServer) map[string]string {
+	variables := map[string]string{}
+	for _, entry := range Env(server) {
+		name, value, _ := strings.Cut(entry, "=")
+		variables[name] = value
+	}
+	return variables
+}

@@ -48,7 +48,7 @@ func (b *Box) connect(ctx context.Context, setup runtimes.Tools) error {
 		b.closers = append(b.closers, servers[i].close)
 		starts.Go(func() {
 			if err := servers[i].start(ctx, config, setup.Folder); err != nil {
-				errs[i] = fmt.Errorf("the MCP server %q did not start: %w", config.Name, err)
+				errs[i] = config.DidNotStart(err)
 			}
 		})
 	}

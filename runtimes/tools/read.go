@@ -44,6 +44,17 @@ func (f folder) inside(path string) (string, error) {
 	return name, nil
 }
 
+// Inside reports whether a path stays in a folder, whatever links it passes.
+func Inside(dir, path string) bool {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	_, err = folder{root}.inside(path)
+	return err == nil
+}
+
 func (f folder) load(name string) ([]byte, error) {
 	info, err := f.root.Stat(name)
 	switch {

@@ -34,7 +34,7 @@ func shellTool(dir string) Tool {
 			}
 			deadline := time.Duration(min(cmp.Or(in.Seconds, usualSeconds), maxSeconds)) * time.Second
 			run := func(ctx context.Context) (Result, error) { return runShell(ctx, dir, in.Command, deadline) }
-			return action{title: strings.ReplaceAll(in.Command, "\n", " ⏎ "), asks: true, run: run}, nil
+			return action{title: in.Command, asks: true, run: run}, nil
 		})
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 )
@@ -88,7 +89,7 @@ func (b *Box) Run(ctx context.Context, call runtimes.ToolCall, owner Owner) Resu
 	if !json.Valid(call.Input) {
 		call.Input, _ = json.Marshal(string(call.Input))
 	}
-	call.Title, call.State = strings.TrimSpace(call.Name+" "+act.title), runtimes.CallRunning
+	call.Title, call.State = OneLine(call.Name+" "+act.title), runtimes.CallRunning
 	owner.Call(call)
 
 	var result Result
@@ -101,9 +102,9 @@ func (b *Box) Run(ctx context.Context, call runtimes.ToolCall, owner Owner) Resu
 	default:
 		result, err = act.run(ctx)
 	}
-	result.Text = clip(result.Text)
+	result.Text = Clip(result.Text)
 	if err != nil {
-		result.Text, result.Failed = strings.TrimSpace(result.Text+"\n"+clip(err.Error())), true
+		result.Text, result.Failed = strings.TrimSpace(result.Text+"\n"+Clip(err.Error())), true
 	}
 	if call.Result, call.State = result.Text, runtimes.CallDone; result.Failed {
 		call.State = runtimes.CallFailed
@@ -136,7 +137,23 @@ func define[In any](name, description, schema string, prepare func(In) (action, 
 	}}
 }
 
-func clip(text string) string {
+// OneLine makes a title in which nothing hides behind a line break, a control character or a change of direction.
+func OneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n':
+			return '⏎'
+		case r == '\t':
+			return ' '
+		case !unicode.IsGraphic(r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.TrimSpace(text))
+}
+
+// Clip bounds the text of a result.
+func Clip(text string) string {
 	if len(text) > maxResult {
 		text = fmt.Sprintf("%s\n[%d more bytes are left out]", text[:maxResult], len(text)-maxResult)
 	}
