@@ -15,6 +15,9 @@ import (
 // Account is the e-mail address of the made-up subscriptions.
 const Account = "teacher@example.org"
 
+// RenewedToken is what Codex stores when it renews its made-up sign-in.
+const RenewedToken = "made-up-again" //nolint:gosec // opens nothing
+
 // WriteFile writes a file and its folders.
 func WriteFile(t *testing.T, path, content string) {
 	t.Helper()
@@ -55,6 +58,9 @@ func serveCodexAccount(t *testing.T) string {
 	mux.HandleFunc("/api/codex/accounts/check", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"accounts": [{"id": "1", "plan_type": "plus", "structure": "personal",
 			"workspace_backend_origin": "https://127.0.0.1", "account_routing_override": "NO_CONSTRAINT"}]}`)
+	})
+	mux.HandleFunc("/oauth/token", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"refresh_token": "`+RenewedToken+`"}`)
 	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)

@@ -85,7 +85,8 @@ func Env(t *testing.T, dataDir, modelURL string) []string {
 		`export CODEX_CONFIG='{"features": {"enable_request_compression": false}}'`+"\n"+
 			fmt.Sprintf(`CODEX_PATH='%s/local-codex' exec '%s/%s/bin/node' "$@"`, bin, modules, nodePackage()))
 	WriteProgram(t, filepath.Join(bin, "local-codex"), fmt.Sprintf(
-		`exec '%s'/adapters/codex/node_modules/@openai/codex-*/vendor/*/bin/codex -c openai_base_url=%s/v1 -c chatgpt_base_url=%s "$@"`,
+		"export CODEX_REFRESH_TOKEN_URL_OVERRIDE=%[3]s/oauth/token\n"+
+			`exec '%[1]s'/adapters/codex/node_modules/@openai/codex-*/vendor/*/bin/codex -c openai_base_url=%[2]s/v1 -c chatgpt_base_url=%[3]s "$@"`,
 		dataDir, modelURL, serveCodexAccount(t)))
 	check(t, os.Symlink(filepath.Join(modules, "npm", "bin", "npm-cli.js"), filepath.Join(bin, "npm")))
 	return []string{

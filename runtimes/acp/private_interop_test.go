@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -51,6 +52,9 @@ func testRealPrivate(t *testing.T, name runtimes.Name) {
 	part("reading", desk.testReading)
 	part("mcp", desk.testMCP)
 	part("budget", desk.testBudget)
+	if name == runtimes.Codex {
+		part("renewed sign-in", desk.testRenewal)
+	}
 
 	for _, request := range c.model.Requests() {
 		if found := regexp.MustCompile(`CANARY-[a-z]+`).Find(request.Body); found != nil {
@@ -261,5 +265,18 @@ func (d desk) testBudget(t *testing.T) {
 	runs := strings.Count(turntest.Content(d.folder, "runs"), "ran")
 	if !errors.Is(got.Err, runtimes.ErrBudget) || !got.Usage.Reaches(40) || runs < 2 || runs > 3 {
 		t.Errorf("%d runs: %+v", runs, got)
+	}
+}
+
+// testRenewal matters because a renewal spends the old token: if the new one stayed in the turn's home, all would be signed out.
+func (d desk) testRenewal(t *testing.T) {
+	d.model.SetScript(func(modelmock.Request) modelmock.Reply {
+		if strings.Contains(turntest.Content(d.codexHome(), "auth.json"), offline.RenewedToken) {
+			return modelmock.Reply{Text: "Done."}
+		}
+		return modelmock.Reply{Status: http.StatusUnauthorized, Body: "{}"}
+	})
+	if got := turntest.Run(t.Context(), t, d, runtimes.Turn{Prompt: "?"}); got.Text != "Done." {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -176,4 +176,7 @@ func (c *conversation) dropOldImages() {
 	for _, result := range results[:max(0, len(results)-max(keptImages, unseen))] {
 		result.Images, result.Text = nil, result.Text+"\n(The image is no longer shown.)"
 	}
+	for i := range c.thread.Messages {
+		c.thread.Messages[i].ForgetClaudesThinking()
+	}
 }

@@ -180,11 +180,15 @@ func TestPicturesFromAnMCPServerReachTheModel(t *testing.T) {
 		}
 		turn.Permit = turntest.Allow
 		look := modelmock.Call("screen__look", fmt.Sprintf(`{"mark": %q}`, mark))
+		look.Reasoning = "Once more."
 		c.model.SetScript(modelmock.Steps(append(slices.Repeat([]modelmock.Reply{look}, 8), modelmock.Reply{Text: "Done."})...))
 		got := turntest.Run(t.Context(), t, c, turn)
 		if pictures := bytes.Count(c.last().Body, picture); got.Text != "Done." || len(got.Asked) != 8 || pictures != 3 ||
 			!strings.Contains(c.last().Results[7], "Screen one") {
 			t.Errorf("%d pictures: %+v", pictures, got)
+		}
+		if signed := bytes.Count(c.last().Body, []byte("signed_")); signed > 1 {
+			t.Errorf("%d signed thoughts came back, though the pictures before them are gone", signed)
 		}
 		turntest.MustBeGone(t, mark)
 	})

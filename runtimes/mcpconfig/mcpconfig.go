@@ -91,7 +91,10 @@ func entriesIn(pasted []byte) (members, error) {
 }
 
 func (m members) isEntry() bool {
-	return strings.HasPrefix(string(m["command"]), `"`) || strings.HasPrefix(string(m["url"]), `"`)
+	var e entry
+	encoded, _ := json.Marshal(m)
+	_ = json.Unmarshal(encoded, &e) // a list of servers has none of these as a string
+	return cmp.Or(e.Command, e.URL, e.ServerURL, e.HTTPURL) != ""
 }
 
 // tidy undoes what copying from a web page or a word processor does.

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/tools"
@@ -73,6 +75,15 @@ type Format interface {
 	Fields(Thread) Object
 	// Take adds an event to the model's message.
 	Take(event []byte, into *Message) Delta
+}
+
+// ForgetClaudesThinking is needed after a change to an earlier message: Anthropic refuses thinking whose past has changed.
+func (m *Message) ForgetClaudesThinking() {
+	m.reasoning = slices.DeleteFunc(m.reasoning, func(thought *part) bool {
+		var detail struct{ Format string } // OpenRouter's
+		_ = json.Unmarshal(thought.whole, &detail)
+		return strings.HasSuffix(thought.field, "thinking") || strings.HasPrefix(detail.Format, "anthropic")
+	})
 }
 
 func (m *Message) lastCall() *Call {
