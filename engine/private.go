@@ -22,7 +22,7 @@ func (e *Engine) Tasks() *tasks.Board { return e.board }
 
 func (e *Engine) openDesk() {
 	e.desk = private.New(private.Host{
-		Life: e.life, Log: e.log.Logger, Client: e.client, Secrets: e.secrets, StoreSecret: e.storeSecret,
+		Life: e.life, Paths: e.options.Paths, Log: e.log.Logger, Client: e.client, Secrets: e.secrets, StoreSecret: e.storeSecret,
 		Database: e.database, StorageText: storageText, Speaker: e.speaker,
 		Preferences: func() (preferences settings.Values) {
 			e.locked(func() { preferences = values(e.config.Preferences) })
@@ -59,7 +59,9 @@ func (e *Engine) speaker(ctx context.Context, key ident.PubKey) (s private.Speak
 	if usesAdapter(row.Runtime) {
 		config := adapterConfig(row.Runtime, row.Settings)
 		s.Runtime = e.pool.Runtime(config)
-		return s, fmt.Errorf("this build has no private turns for %s yet", row.Runtime)
+		config.Turns = e.shared.SubscriptionTurns()
+		s.Private = e.pool.Private(config)
+		return s, nil
 	}
 	config := e.providerConfig(row.Settings, apiKey)
 	if s.LocalServer != "" {

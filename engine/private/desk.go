@@ -17,6 +17,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/secrets"
 )
@@ -24,6 +25,7 @@ import (
 // Host is what the desk needs of the engine.
 type Host struct {
 	Life        context.Context
+	Paths       store.Paths
 	Log         *slog.Logger
 	Client      *http.Client
 	Secrets     *secrets.Store

@@ -1,6 +1,7 @@
 package private
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -118,7 +119,7 @@ func (d *Desk) CheckTools(ctx context.Context, agent ident.PubKey, level Level, 
 	if level == ToolsOff {
 		return strings.TrimSpace(folder), d.host.Knows(agent)
 	}
-	folder, err := cleanFolder(folder)
+	folder, err := d.cleanFolder(folder)
 	if err != nil {
 		return "", err
 	}
@@ -136,14 +137,29 @@ func checkLevel(can Abilities, level Level) error {
 	return lang.T("This model cannot be held to the tool level %q.", level)
 }
 
-func cleanFolder(folder string) (string, error) {
+// cleanFolder keeps the tools from the app's keys and the groups' messages, which they could read unasked.
+func (d *Desk) cleanFolder(folder string) (string, error) {
 	if folder = ExpandPath(folder); folder == "" {
 		return "", lang.T("Choose a working folder for the tools.")
 	}
 	if (runtimes.Tools{Folder: folder}).CheckFolder() != nil {
 		return "", lang.T("There is no folder %q.", folder)
 	}
-	return filepath.Clean(folder), nil
+	folder = filepath.Clean(folder)
+	for _, own := range []string{d.host.Paths.Config, d.host.Paths.Data, d.host.Paths.State} {
+		if holds(folder, own) || holds(own, folder) {
+			return "", lang.T("%q would give the tools this app's keys and messages. Choose a folder with only your work in it.", folder)
+		}
+	}
+	return folder, nil
+}
+
+// holds follows links. A folder that is gone holds nothing.
+func holds(outer, inner string) bool {
+	outer, outerErr := filepath.EvalSymlinks(outer)
+	inner, innerErr := filepath.EvalSymlinks(inner)
+	between, err := filepath.Rel(outer, inner)
+	return cmp.Or(outerErr, innerErr, err) == nil && filepath.IsLocal(between)
 }
 
 // ExpandPath takes a path as it is typed or pasted: with spaces or quotes around it, or with ~ for the home folder.
@@ -188,7 +204,7 @@ func (d *Desk) tools(ctx context.Context, draft Draft) (tools runtimes.Tools, er
 		return tools, err
 	}
 	tools.Level = Level(stored.Level)
-	if tools.Folder, err = cleanFolder(stored.Folder); err != nil {
+	if tools.Folder, err = d.cleanFolder(stored.Folder); err != nil {
 		return tools, err
 	}
 	pasted, err := d.servers(ctx, draft.Agent, stored)

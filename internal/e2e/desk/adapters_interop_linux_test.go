@@ -69,6 +69,6 @@ func TestRealCodexInPrivate(t *testing.T) {
 	o := newSubscriber(t, "codex")
 	offline.SignInToCodex(t, filepath.Join(o.Paths.Data, "codex-home", ".codex"))
 	o.doesItAll(func(command string) modelmock.Reply {
-		return modelmock.Call("exec_command", fmt.Sprintf(`{"cmd":%q}`, command))
+		return modelmock.Call("exec_command", fmt.Sprintf(`{"cmd":%q,"sandbox_permissions":"require_escalated","justification":"?"}`, command))
 	})
 }

@@ -131,7 +131,7 @@ func TestGroupsGetNeitherPrivateWordsNorTools(t *testing.T) {
 	o := owner{Home: s.Home, t: t, model: s.Model}
 	s.StartEngine()
 	key := s.AddAgent("Tutor", "context-strategy=mixed")
-	o.allowTools("ask", s.Dir)
+	o.allowTools("ask", t.TempDir())
 
 	s.Must("ask", "Tutor", "--as-class", "What is a fraction?")
 	question, err := s.Site.Teacher.Ask(s.Site.Class, key, "What is a fraction?")

@@ -3,6 +3,7 @@ package desk
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +29,11 @@ func TestToolsNeedBothTheSwitchAndALevel(t *testing.T) {
 	o.expect(o.Run("agent", "tools", "Tutor", "--level", "ask"), 1, "Choose a working folder")
 	o.expect(o.Run("agent", "tools", "Tutor", "--level", "ask", "--folder", "nowhere"), 1, "no folder", "nowhere")
 	o.expect(o.Run("agent", "tools", "Tutor", "--level", "all"), 2, "off, read-only, ask")
+	o.Check(os.Symlink(o.Paths.Data, filepath.Join(o.Dir, "link")))
+	for _, withKeys := range []string{"~", ".", "/", "link", o.Paths.State} {
+		o.expect(o.Run("agent", "tools", "Tutor", "--level", "read-only", "--folder", withKeys), 1, "this app's keys")
+	}
+	o.expect(o.Run("task", "new", "Tutor", "Goal", "--folder", "~"), 1, "this app's keys")
 	o.allowTools("Read Only", folder)
 	if tools := offered(); !slices.Contains(tools, "read") || slices.Contains(tools, "write") || slices.Contains(tools, "shell") {
 		t.Errorf("read only: %v", tools)
