@@ -2,11 +2,11 @@ package runtimes
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 )
 
 // PermitTimeout is how long the owner has to allow a call. No answer counts as Deny.
@@ -36,10 +36,10 @@ type Tools struct {
 // CheckFolder says what is wrong with the working folder.
 func (t Tools) CheckFolder() error {
 	if !filepath.IsAbs(t.Folder) {
-		return errors.New("tools need a working folder")
+		return lang.T("Tools need a working folder.")
 	}
 	if info, err := os.Stat(t.Folder); err != nil || !info.IsDir() {
-		return fmt.Errorf("the working folder %q is not there", t.Folder)
+		return lang.T("The working folder %q is not there.", t.Folder)
 	}
 	return nil
 }
@@ -57,7 +57,7 @@ type MCPServer struct {
 
 // DidNotStart is the error of a turn that cannot use the server.
 func (s MCPServer) DidNotStart(cause error) error {
-	return fmt.Errorf("the MCP server %q did not start: %w", s.Name, cause)
+	return lang.T("The MCP server %q did not start: %v", s.Name, cause)
 }
 
 // CallState is how far a tool call has come.

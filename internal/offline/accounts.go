@@ -45,7 +45,7 @@ func SignInToClaude(t *testing.T, home string) {
 func SignInToCodex(t *testing.T, codexHome string) {
 	t.Helper()
 	claims := `{"email": "` + Account + `", "exp": 4102444800,
-		"https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "1"}}`
+		"https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "1", "chatgpt_user_id": "2"}}`
 	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".made-up"
 	WriteFile(t, filepath.Join(codexHome, "auth.json"), fmt.Sprintf(`{"auth_mode": "chatgpt", "last_refresh": %q,
 		"tokens": {"id_token": %q, "access_token": %[2]q, "refresh_token": "made-up", "account_id": "1"}}`, time.Now().Format(time.RFC3339), token))

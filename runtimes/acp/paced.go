@@ -2,6 +2,7 @@ package acp
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -11,7 +12,10 @@ import (
 )
 
 const (
-	maxLine = 10 << 20
+	// An adapter repeats each file that a tool reads several times in one line. The SDK takes lines of 10 MB.
+	maxLine  = 128 << 20
+	longLine = 4 << 20
+	longData = 64 << 10
 	// maxPending stays well below the 1,024 waiting notifications at which the SDK drops the connection.
 	maxPending = 256
 )
@@ -43,7 +47,7 @@ func (r *pacedReader) Read(into []byte) (int, error) {
 		if !r.lines.Scan() {
 			return 0, io.EOF
 		}
-		r.rest = append(slices.Clip(r.lines.Bytes()), '\n')
+		r.rest = append(withoutData(slices.Clip(r.lines.Bytes())), '\n')
 		var message struct{ Method string }
 		if json.Unmarshal(r.rest, &message) == nil && (message.Method == sdk.ClientMethodSessionUpdate || message.Method == claudeMessage) {
 			select {
@@ -56,4 +60,19 @@ func (r *pacedReader) Read(into []byte) (int, error) {
 	n := copy(into, r.rest)
 	r.rest = r.rest[n:]
 	return n, nil
+}
+
+// withoutData cuts the base64 of pictures and PDFs out of a long line. The model has them already, and nobody reads them here.
+func withoutData(line []byte) []byte {
+	if len(line) < longLine {
+		return line
+	}
+	var kept []byte
+	for piece := range bytes.SplitAfterSeq(line, []byte(`"`)) {
+		if len(piece) > longData && !bytes.ContainsAny(piece, " \\{}[]") {
+			piece = piece[len(piece)-1:]
+		}
+		kept = append(kept, piece...)
+	}
+	return kept
 }

@@ -54,6 +54,8 @@ func testRealPrivate(t *testing.T, name runtimes.Name) {
 	part("budget", desk.testBudget)
 	if name == runtimes.Codex {
 		part("renewed sign-in", desk.testRenewal)
+	} else {
+		part("large files", desk.testLargeFiles)
 	}
 
 	for _, request := range c.model.Requests() {
@@ -278,5 +280,15 @@ func (d desk) testRenewal(t *testing.T) {
 	})
 	if got := turntest.Run(t.Context(), t, d, runtimes.Turn{Prompt: "?"}); got.Text != "Done." {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func (d desk) testLargeFiles(t *testing.T) {
+	pdf := "%PDF-1.4\n" + strings.Repeat("x", 9<<20)
+	offline.WriteFile(t, filepath.Join(d.folder, "scan.pdf"), pdf)
+	turn := d.calling(runtimes.ReadOnly, modelmock.Call("Read", fmt.Sprintf(`{"file_path": %q}`, d.folder+"/scan.pdf")))
+	turn.Attachments = []runtimes.Attachment{{Name: "a.pdf", Kind: runtimes.PDFFile, MediaType: "application/pdf", Data: []byte(pdf)}}
+	if got := turntest.Run(t.Context(), t, d, turn); got.Text != "Done." || got.States() != "done" || len(d.last().Body) < 2*len(pdf) {
+		t.Errorf("a request of %d bytes: %.500v", len(d.last().Body), got)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 )
 
@@ -23,7 +24,7 @@ func Fit(turn runtimes.Turn, can runtimes.Abilities) (runtimes.Turn, error) {
 		return turn, err
 	}
 	if level := turn.Tools.Level; level != runtimes.ToolsOff && !slices.Contains(can.Levels, level) {
-		return turn, fmt.Errorf("this model cannot be given tools at the level %q", level)
+		return turn, lang.T("This model cannot be given tools at the level %q. Choose another level, or switch tools off.", level)
 	}
 	left := room{bytes: runtimes.MaxAttached, text: maxText, files: maxEarlierFiles}
 	turn.Prompt, turn.Attachments = inline(turn.Prompt, turn.Attachments, func(file runtimes.Attachment) bool {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"net/url"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/proc"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/attach"
@@ -31,7 +31,7 @@ type members map[string]json.RawMessage
 // Parse takes a whole settings file or a snippet of one, with comments and trailing commas. No text means no servers.
 func Parse(pasted []byte) ([]runtimes.MCPServer, error) {
 	if len(pasted) > maxSize {
-		return nil, fmt.Errorf("the MCP servers take more than %d KB", maxSize>>10)
+		return nil, lang.T("The list of MCP servers is longer than %d KB.", maxSize>>10)
 	}
 	entries, err := entriesIn(pasted)
 	if err != nil {
@@ -48,15 +48,15 @@ func Parse(pasted []byte) ([]runtimes.MCPServer, error) {
 		}
 		server, err := e.server(name)
 		if err != nil {
-			return nil, fmt.Errorf("the MCP server %q %w", name, err)
+			return nil, err
 		}
 		if slices.ContainsFunc(servers, func(other runtimes.MCPServer) bool { return other.Name == server.Name }) {
-			return nil, fmt.Errorf("two MCP servers are named %q", server.Name)
+			return nil, lang.T("Two MCP servers are named %q.", server.Name)
 		}
 		servers = append(servers, server)
 	}
 	if len(servers) > maxServers {
-		return nil, fmt.Errorf("there are more than %d MCP servers", maxServers)
+		return nil, lang.T("There are more than %d MCP servers.", maxServers)
 	}
 	return servers, nil
 }
@@ -68,11 +68,11 @@ func entriesIn(pasted []byte) (members, error) {
 	}
 	standard, err := hujson.Standardize([]byte(text + "\n"))
 	if err != nil {
-		return nil, fmt.Errorf("the MCP servers are not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
+		return nil, lang.T("The list of MCP servers is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	var all members
 	if json.Unmarshal(standard, &all) != nil {
-		return nil, errors.New("the MCP servers should look like " + example)
+		return nil, lang.T("The list of MCP servers should look like %s", example)
 	}
 	// Editors have their own words for the list, and VS Code nests it.
 	for _, wrapper := range []string{"mcp", "mcpServers", "mcp_servers", "context_servers", "servers"} {
@@ -85,7 +85,7 @@ func entriesIn(pasted []byte) (members, error) {
 		}
 	}
 	if all.isEntry() {
-		return nil, errors.New("the MCP server needs a name, as in " + example)
+		return nil, lang.T("The MCP server needs a name, as in %s", example)
 	}
 	return all, nil
 }
@@ -115,9 +115,9 @@ func tidy(text string) string {
 
 func misfit(name string, err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return fmt.Errorf("the MCP server %q has the wrong kind of value in %q", name, strings.ToLower(wrong.Field))
+		return lang.T("The MCP server %q has the wrong kind of value in %q.", name, strings.ToLower(wrong.Field))
 	}
-	return fmt.Errorf("%q is not an MCP server; they look like %s", name, example)
+	return lang.T("%q is not an MCP server. One looks like %s", name, example)
 }
 
 type entry struct {
@@ -147,7 +147,7 @@ func (e entry) server(name string) (runtimes.MCPServer, error) {
 		server.Command, server.Env = atHome(command), plain(e.Env)
 		if words := strings.Fields(command); e.Args == nil && !filepath.IsAbs(server.Command) && len(words) > 1 {
 			if strings.ContainsAny(command, `"'`) {
-				return server, errors.New(`needs its arguments in "args"`)
+				return server, lang.T("The MCP server %q needs its arguments in \"args\".", name)
 			}
 			server.Command, server.Args = words[0], words[1:]
 		}
@@ -159,7 +159,7 @@ func (e entry) server(name string) (runtimes.MCPServer, error) {
 	server.URL, server.Headers = strings.TrimSpace(cmp.Or(e.URL, e.ServerURL, e.HTTPURL)), plain(e.Headers)
 	address, err := url.Parse(server.URL)
 	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
-		return server, errors.New(`needs a "command", or a "url" that starts with https:// or http://`)
+		return server, lang.T("The MCP server %q needs a \"command\", or a \"url\" that starts with https:// or http://.", name)
 	}
 	server.SSE = strings.EqualFold(e.Type, "sse") || (e.Type == "" && strings.HasSuffix(address.Path, "/sse"))
 	return server, nil

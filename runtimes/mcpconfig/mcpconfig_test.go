@@ -50,7 +50,7 @@ func TestRefusals(t *testing.T) {
 		`{"theme": "dark"}`:                     `"theme" is not an MCP server`,
 		`{"a": {"url": "file:///etc"}}`:         `"a" needs a "command"`,
 		`{"a": {"command": "x", "args": "-y"}}`: `wrong kind of value in "args"`,
-		`{"a b": {"command": "x"}, "a.b": {"command": "x"}}`: `two MCP servers are named "a_b"`,
+		`{"a b": {"command": "x"}, "a.b": {"command": "x"}}`: `Two MCP servers are named "a_b"`,
 		strings.Repeat(" ", maxSize+1):                       "64 KB",
 	} {
 		if _, err := Parse([]byte(pasted)); !strings.Contains(fmt.Sprint(err), want) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/proc"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/attach"
@@ -62,7 +63,7 @@ func (b *Box) connect(ctx context.Context, setup runtimes.Tools) error {
 		}
 	}
 	if len(b.Tools) > maxTools {
-		return fmt.Errorf("with these MCP servers there are %d tools, and a model takes %d", len(b.Tools), maxTools)
+		return lang.T("The MCP servers bring more tools than the %d that a model takes.", maxTools)
 	}
 	return nil
 }
