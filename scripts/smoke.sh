@@ -15,7 +15,7 @@ need_programs desktop-file-validate:desktop-file-utils appstreamcli:appstream Xv
 ! has_apt || install_packages libgl1 libgl1-mesa-dri
 
 make_work_dir "${TMPDIR:-/tmp}"
-trap 'jobs -p | xargs -r kill 2>/dev/null || true; wait; rm -rf "$work"' EXIT
+trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$work"' EXIT
 cd "$work"
 mkdir home tmp bin
 root=$work/squashfs-root id=org.edufeed.Agent
@@ -37,6 +37,8 @@ done
 appstreamcli validate --no-net "$root/usr/share/metainfo/$id.metainfo.xml"
 
 echo "== An answer in the demo"
+version=$("${bare[@]}" "$root/AppRun" version 2>&1)
+[[ $version =~ ^edufeed-agent\ [0-9.]+$ ]] || fail "the app prints more or less than its version: $version"
 answer=$(echo "Why are leaves green?" | timeout 120 "${bare[@]}" "$root/AppRun" demo --headless)
 [[ -n $answer ]] || fail "the demo gave no answer"
 echo "$answer"
@@ -48,8 +50,8 @@ runtimes=$("${bare[@]}" "$root/AppRun" runtime list)
 
 echo "== The window"
 mkfifo display
-Xvfb -displayfd 3 -screen 0 1280x900x24 -nolisten tcp -noreset 3>display &
-read -r number <display || fail "Xvfb did not start"
+Xvfb -displayfd 3 -screen 0 1280x900x24 -nolisten tcp -noreset 3>display 2>xvfb.log &
+read -r number <display || fail "Xvfb did not start: $(<xvfb.log)"
 "${bare[@]}" "DISPLAY=:$number" "$root/AppRun" demo &
 app=$!
 until DISPLAY=:$number xdotool search --onlyvisible --name '^Edufeed Agent' >/dev/null; do

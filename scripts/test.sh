@@ -16,7 +16,7 @@ source "$(dirname "$0")/setup.sh"
 
 interop_packages=(gnome-keyring chromium xvfb xauth xdotool openbox wmctrl imagemagick zbar-tools
   libgl1-mesa-dri iproute2 xclip dbus fonts-dejavu-core xdg-utils tesseract-ocr desktop-file-utils
-  appstream squashfs-tools xz-utils jq curl shellcheck systemd)
+  appstream squashfs-tools xz-utils jq curl shellcheck systemd pulseaudio pulseaudio-utils)
 
 step() { echo "== $*" >&2; }
 

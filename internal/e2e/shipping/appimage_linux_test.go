@@ -135,7 +135,7 @@ func sharesItsMount(t *testing.T, home *e2e.Home) {
 	t.Helper()
 	write(t, home.Dir+"/bin/claude-agent-acp", "#!/bin/sh\nls -l /proc/$PPID/fd >~/keeper; echo 0.1.0")
 	write(t, home.Dir+"/bin/xdg-open", "#!/bin/sh\n(ls -l /proc/$$/fd; env) >~/partial; mv ~/partial ~/browser")
-	home.Env = append(home.Env, "PATH="+home.Dir+"/bin:/usr/bin:/bin")
+	home.Env = append(home.Env, "PATH="+home.Dir+"/bin:/usr/bin:/bin", "DISPLAY="+home.Dir+"/unused:0")
 	s := e2e.NewSchool(home)
 	s.Must("runtime", "list")
 	if files := read(t, s.Dir+"/keeper"); !strings.Contains(files, ".mount_") {
