@@ -271,6 +271,7 @@ func (u *user) tourAgentPage(s *school) {
 	u.sees(u.T("Unfollow"))
 	u.inspect("follows")
 	u.presses(u.T("Other programs"))
+	u.sees("claude mcp add")
 	u.inspect("programs")
 	u.presses(u.T("Character"))
 	u.inspect("character")

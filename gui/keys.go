@@ -105,7 +105,7 @@ func (w *window) showKeys() {
 	add(w.T("Page Up, Page Down"), w.T("Scroll"))
 	add(w.T("Enter"), w.T("Press, submit, or open a row's menu"))
 	add(w.T("Escape"), w.T("Close a dialog or a menu"))
-	add(w.T("Del"), w.T("Remove the agent in this row"))
+	add(w.T("Del"), w.T("Remove what is in this row"))
 	add(w.T("Ctrl+%s", "1 … "+strconv.Itoa(int(tabCount))), w.T("Go to a tab"))
 	for _, bound := range w.shortcuts() {
 		if bound.does != "" {

@@ -59,6 +59,20 @@ func TestLanguageAndThemeApplyAtOnce(t *testing.T) {
 	u.until("dark colours", func() bool { return theme.Color(look.Page) == look.New("dark").Color(look.Page, 0) })
 }
 
+func TestATypedPreferenceOutlastsSnapshotsAndIsSavedOnEnter(t *testing.T) {
+	u := emptyWindow(t)
+	u.opens(settingsTab)
+	u.goesToField("Address for dictation")
+	u.types("http://127.0.0.1")
+	u.Apply(func() { u.show(u.Engine.Snapshot()) })
+	u.types(":9/v1")
+	if early := u.Engine.Snapshot().Preferences[settings.TranscriptionURL]; early != "" {
+		t.Errorf("%q was saved half-typed", early)
+	}
+	u.key(fyne.KeyReturn)
+	u.until("the address", func() bool { return u.Snapshot.Preferences[settings.TranscriptionURL] == "http://127.0.0.1:9/v1" })
+}
+
 func TestArrowKeysReachEveryRowAndFewAreBuiltAtFirst(t *testing.T) {
 	u := emptyWindow(t)
 	var agents []engine.Agent

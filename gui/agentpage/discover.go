@@ -34,8 +34,8 @@ func (p *page) discover() {
 				}
 			})
 	}
-	d.Body(kit.Line(kit.Gap, kit.Grow(address), kit.Grow(query), p.Button(p.T("Search"), theme.SearchIcon(), search).As(kit.Primary)),
-		kit.Fixed(0, 300, list.Column))
+	d.Head(kit.Line(kit.Gap, kit.Grow(address), kit.Grow(query), p.Button(p.T("Search"), theme.SearchIcon(), search).As(kit.Primary)))
+	d.Body(kit.Fixed(0, 260, list.Column))
 	d.Buttons(d.Done())
 	d.OnSubmit(search)
 	d.Status.Set(kit.Hint(p.T("A relay is the server that a group lives on. The group's admin knows its address.")))

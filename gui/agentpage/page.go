@@ -8,6 +8,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/agents"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/view"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
@@ -40,11 +41,11 @@ func New(ctx context.Context, w *view.Window, key ident.PubKey, open view.Sectio
 			button.As(kit.CurrentTab)
 		}
 	}
-	name, state := kit.Title("").Lines(1), kit.NewBadge()
+	name, state, problem := kit.Title("").Lines(1), kit.NewBadge(), agents.NewProblemNotice(w)
 	head := kit.Line(kit.Gap, kit.Grow(kit.Line(kit.Gap, name, state.Panel)), w.Button(w.T("My agents"), theme.NavigateBackIcon(), w.OpenAgents))
 	content, update := sections[open].build()
 	return view.Screen{
-		Content: view.Frame(kit.Column(kit.Gap, head, tabs), content),
+		Content: view.Frame(kit.Column(kit.Gap, head, problem.Panel, tabs), content),
 		Update: func() {
 			var known bool
 			if p.agent, known = w.Agent(key); !known {
@@ -53,6 +54,9 @@ func New(ctx context.Context, w *view.Window, key ident.PubKey, open view.Sectio
 			}
 			name.Set(w.AgentName(p.agent))
 			state.Set(w.State(p.agent.State))
+			if problem.Put(p.agent, p.agent.Problem); open == view.Groups && p.agent.Problem != nil && p.agent.Problem.Fix == engine.FixGroups {
+				problem.Hide() // this is the place
+			}
 			update()
 		},
 		Opened: func() {

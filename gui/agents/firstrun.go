@@ -26,19 +26,18 @@ type firstRun struct {
 func newFirstRun(ctx context.Context, w *view.Window, notices fyne.CanvasObject) *firstRun {
 	f := &firstRun{Window: w, ctx: ctx, steps: kit.Column(kit.Wide)}
 	columns := kit.TopLine(12, kit.Grow(kit.Card(f.steps)))
-	aside := kit.Column(12)
 	if w.PracticeURL == "" {
-		aside.Add(kit.Card(kit.Column(10,
+		columns.Add(kit.Fixed(236, 0, kit.Card(kit.Column(10,
 			kit.Strong(w.T("Just looking?")),
 			kit.Muted(w.T("Try every step with a practice site and a practice class on this computer. You need no account and no key.")),
-			w.Button(w.T("Try it without a site"), nil, w.StartPractice))))
+			w.Button(w.T("Try it without a site"), nil, w.StartPractice)))))
 	}
-	aside.Add(kit.Card(kit.Column(10, kit.Strong(w.T("Without a website")), kit.Muted(w.T("Make an agent here and bring it into any Nostr group.")),
-		w.Button(w.T("New agent…"), nil, func() { character.New(w) }), w.Button(w.T("Import…"), nil, func() { character.Import(w) }))))
-	columns.Add(kit.Fixed(236, 0, aside))
+	elsewhere := kit.Card(kit.Line(kit.Gap,
+		kit.Grow(kit.Column(0, kit.Strong(w.T("Your group is not on Edufeed?")), kit.Muted(w.T("Make an agent here and bring it into any Nostr group.")))),
+		w.Button(w.T("New agent…"), nil, func() { character.New(w) }), w.Button(w.T("Import…"), nil, func() { character.Import(w) })))
 	welcome := kit.Column(0, kit.Title(w.T("Welcome to Edufeed Agent")),
 		kit.Muted(w.T("Three steps to an assistant that answers your class's questions from this computer.")))
-	f.content = view.Frame(welcome, view.NewPage(notices, columns))
+	f.content = view.Frame(welcome, view.NewPage(notices, columns, elsewhere))
 	return f
 }
 

@@ -15,19 +15,21 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 )
 
-// problemNotice is one sentence and the one button that fixes it.
-type problemNotice struct {
+// ProblemNotice is one sentence and the one button that fixes it.
+type ProblemNotice struct {
 	*kit.Note
 	window *view.Window
 	button *kit.Button
 }
 
-func newProblemNotice(w *view.Window) *problemNotice {
+// NewProblemNotice makes one that is hidden.
+func NewProblemNotice(w *view.Window) *ProblemNotice {
 	button := w.Button("", nil, nil).As(kit.Primary)
-	return &problemNotice{Note: kit.NewNotice(button), window: w, button: button}
+	return &ProblemNotice{Note: kit.NewNotice(button), window: w, button: button}
 }
 
-func (n *problemNotice) show(agent engine.Agent, problem *engine.Problem) {
+// Put shows a problem, or hides the notice if there is none.
+func (n *ProblemNotice) Put(agent engine.Agent, problem *engine.Problem) {
 	if problem == nil {
 		n.Set(kit.Mark{})
 		return

@@ -58,8 +58,8 @@ func (t *tab) showProblems() {
 	t.problems, t.newer = t.Snapshot.Problems, t.Snapshot.Update
 	notices := make([]fyne.CanvasObject, len(t.problems))
 	for i, problem := range t.problems {
-		notice := newProblemNotice(t.Window)
-		notice.show(engine.Agent{}, &problem)
+		notice := NewProblemNotice(t.Window)
+		notice.Put(engine.Agent{}, &problem)
 		notices[i] = kit.NewPanel(kit.Outline(), kit.Pad(1, 1, notice.Panel))
 	}
 	if newer := t.newer; newer != nil {

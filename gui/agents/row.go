@@ -30,13 +30,13 @@ type row struct {
 	avatar                *fyne.Container
 	name, model, work     *kit.Text
 	state                 *kit.Note
-	problem               *problemNotice
+	problem               *ProblemNotice
 	power, settings, more *kit.Button
 }
 
 func newRow(ctx context.Context, w *view.Window) *row {
 	r := &row{
-		Window: w, ctx: ctx, avatar: kit.Grow(), state: kit.NewBadge(), problem: newProblemNotice(w),
+		Window: w, ctx: ctx, avatar: kit.Grow(), state: kit.NewBadge(), problem: NewProblemNotice(w),
 		name: kit.Title("").Lines(1), model: kit.Muted("").Lines(1), work: kit.Muted("").Lines(2),
 	}
 	r.power = w.Button("", nil, r.onPower)
@@ -67,7 +67,7 @@ func (r *row) show(agent engine.Agent) {
 	r.model.Set(r.describeModel())
 	r.work.Set(r.describeWork())
 	kit.Show(r.work, agent.Runtime != "")
-	r.problem.show(agent, agent.Problem)
+	r.problem.Put(agent, agent.Problem)
 	if r.isOff() {
 		r.power.Set(r.T("Start"), theme.MediaPlayIcon())
 	} else {

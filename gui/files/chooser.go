@@ -48,11 +48,12 @@ func newChooser(w *view.Window, title, verb, name string, endings []string) *cho
 	c.name = w.Entry(w.T("File name or path"), name, func(string) { c.dialog.Status.Set(kit.Mark{}) })
 	c.list = kit.NewList(2, func(i item) item { return i }, c.newRow)
 	c.list.On(c.dialog.Page)
-	c.dialog.Body(c.name,
-		kit.Line(kit.Gap, kit.Grow(c.place), w.Button(w.T("Folder above"), theme.MoveUpIcon(), func() { c.enter(filepath.Dir(c.folder)) })),
-		kit.Fixed(0, 260, c.list.Column))
+	c.dialog.Head(c.name,
+		kit.Line(kit.Gap, kit.Grow(c.place), w.Button(w.T("Folder above"), theme.MoveUpIcon(), func() { c.enter(filepath.Dir(c.folder)) })))
+	c.dialog.Body(kit.Fixed(0, 260, c.list.Column))
 	c.dialog.Buttons(c.dialog.Cancel(), w.Button(verb, nil, c.submit).As(kit.Primary))
 	c.dialog.OnSubmit(c.submit)
+	w.Focus(c.name)
 	c.enter(w.Folder, xdg.UserDirs.Download, xdg.Home)
 	return c
 }
@@ -86,6 +87,7 @@ func (c *chooser) enter(folders ...string) {
 		c.place.Set(folder)
 		c.list.Set(items)
 		c.dialog.Page.ScrollToTop()
+		c.Focus(c.name)
 	})
 }
 

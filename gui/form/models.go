@@ -65,7 +65,9 @@ func (f *agentForm) pick(key settings.Key, title string, entries func([]engine.M
 	}
 	search := f.Entry(f.T("Search"), "", filter)
 	list.On(d.Page)
-	d.Body(search, kit.Fixed(0, 280, list.Column))
+	d.Head(search)
+	f.Focus(search)
+	d.Body(kit.Fixed(0, 280, list.Column))
 	d.Buttons(d.Cancel())
 	d.OnSubmit(func() {
 		if len(matching) > 0 {

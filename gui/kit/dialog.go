@@ -114,6 +114,7 @@ type Dialog struct {
 	Status *Note
 	Page   *Page
 	layer  *layer
+	head   *fyne.Container
 	body   *fyne.Container
 	footer *fyne.Container
 }
@@ -126,10 +127,11 @@ const (
 
 // Dialog opens an empty dialog. The context ends when the dialog closes.
 func (k *Kit) Dialog(ctx context.Context, title string, width float32) (*Dialog, context.Context) {
-	d := &Dialog{Status: NewNotice(), body: Column(12), footer: Line(Gap)}
+	d := &Dialog{Status: NewNotice(), head: Column(Gap), body: Column(12), footer: Line(Gap)}
 	d.Page = NewPage(20, 6, d.body)
+	d.head.Hide()
 	panel := NewPanel(Paper(), Pad(0, Wide, Column(6,
-		Pad(20, 0, Title(title).Lines(2)), Grow(d.Page), Pad(20, 2, Column(10, d.Status.Panel, d.footer)))))
+		Pad(20, 0, Column(12, Title(title).Lines(2), d.head)), Grow(d.Page), Pad(20, 2, Column(10, d.Status.Panel, d.footer)))))
 	d.layer = k.open(look.Scrim, panel, func(object fyne.CanvasObject, window fyne.Size) {
 		width := min(width, window.Width-2*Wide)
 		height := min(heightFor(object, width), window.Height-2*Wide)
@@ -137,6 +139,12 @@ func (k *Kit) Dialog(ctx context.Context, title string, width float32) (*Dialog,
 	})
 	ctx, d.layer.onClose = context.WithCancel(ctx)
 	return d, ctx
+}
+
+// Head sets what stays in sight above the body.
+func (d *Dialog) Head(objects ...fyne.CanvasObject) {
+	Fill(d.head, objects...)
+	d.head.Show()
 }
 
 // Body sets what the dialog shows.

@@ -21,7 +21,7 @@ func TestRealClaudeSignIn(t *testing.T) {
 	defer model.Close()
 	u.Env = append(u.Env, offline.Env(t, u.Paths.Data, model.URL)...)
 	u.launch()
-	u.keys("ctrl+5")
+	u.keys("ctrl+Prior", "ctrl+Prior", "ctrl+Prior", "ctrl+Prior") // Runtimes is the fourth tab from the end
 	u.reads("is not installed yet")
 	u.keys("Return")
 	u.reads("downloads its own copy")

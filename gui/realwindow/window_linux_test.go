@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nbd-wtf/go-nostr"
+
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/demo/practice"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/e2e"
@@ -37,7 +39,7 @@ func TestKeyboardAloneFromFirstRunToRemoval(t *testing.T) {
 	u.reads("Settings for Lehrbot")
 	u.keys("Tab", "Return", "shift+Tab", "shift+Tab", "ctrl+a") // Use Ollama, then back to the address
 	u.types(model.URL + "/v1\t\t" + modelmock.Model)
-	u.keys("Tab", "Tab", "Tab", "Return")
+	u.keys("Tab", "Tab", "Tab", "Tab", "Return")
 	u.reads("It works")
 	u.keep("form")
 	u.keys("Tab", "Tab", "Return")
@@ -82,6 +84,38 @@ func TestTheQRCodeOnScreenPairs(t *testing.T) {
 	u.reads("Is this you")
 	u.keys("Tab", "Tab", "Return")
 	u.WaitProblem(key, engine.CodeNotSaved)
+}
+
+func TestLettersDecideOnSuggestions(t *testing.T) {
+	u := newUser(t)
+	s := e2e.NewSchool(u.Home)
+	u.launch()
+	key := s.AddAgent("Lehrbot")
+	u.Must("agent", "set", "Lehrbot", "review=on")
+	var questions []nostr.Event
+	for _, text := range []string{"First?", "Second?", "Third?"} {
+		questions = append(questions, s.Ask(key, text))
+		u.until("the draft", func() bool { return u.Status().Agents[0].Suggestions == len(questions) })
+	}
+	u.keys("ctrl+3")
+	u.reads("Suggestion 1 of 3")
+	u.keep("suggestions")
+	u.tool("xdotool", "keydown", "a", "sleep", "1.5", "keyup", "a") // long enough to repeat
+	u.reads("Suggestion 1 of 2")
+	u.keys("e")
+	u.reads("Edit and accept")
+	u.keys("shift+Return")
+	u.types("Well asked.\n")
+	if first, edited := s.Reply(questions[0]).Content, s.Reply(questions[1]).Content; edited != first+"\nWell asked." {
+		t.Errorf("the draft %q became %q", first, edited)
+	}
+	u.reads("Suggestion 1 of 1")
+
+	u.keys("ctrl+n", "Tab", "Tab", "Return")
+	u.reads("Who may ask")
+	u.keep("new-agent")
+	u.types("Coach\n")
+	u.until("the new agent", func() bool { return len(u.Status().Agents) == 2 })
 }
 
 func TestLaterLaunchesReachTheFirstWindow(t *testing.T) {

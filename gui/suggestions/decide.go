@@ -131,7 +131,6 @@ func (t *tab) onRemark() {
 func (t *tab) write(title, verb, placeholder, text string, store func(string) error, then func()) {
 	d, ctx := t.Dialog(t.ctx, title, kit.Broad)
 	area := t.Area(placeholder, 4, 12, func(string) { d.Status.Set(kit.Mark{}) })
-	area.Put(text)
 	area.OnTooLong = func() { d.Status.Set(t.TooLong()) }
 	area.OnEnter = func() {
 		written := area.Text
@@ -146,4 +145,6 @@ func (t *tab) write(title, verb, placeholder, text string, store func(string) er
 		d.Body(kit.Muted(view.OneLine(t.current.About.Text)).Lines(4), area)
 	}
 	d.Buttons(kit.Grow(kit.Muted(t.T("Shift+Enter starts a new line."))), d.Cancel(), t.Button(verb, nil, area.OnEnter).As(kit.Primary))
+	t.Focus(area)
+	area.Put(text) // once it has its width, so that the cursor finds the end
 }

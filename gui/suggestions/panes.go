@@ -12,6 +12,9 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/view"
 )
 
+// ringRoom keeps a card's focus ring inside its page.
+const ringRoom = 6
+
 // threadPane shows the message that a suggestion is about, among the others of its thread.
 type threadPane struct {
 	*view.Window
@@ -25,7 +28,7 @@ type threadPane struct {
 
 func newThreadPane(ctx context.Context, w *view.Window) *threadPane {
 	p := &threadPane{Window: w, ctx: ctx, messages: kit.Column(6), website: w.Button(w.T("Show on the website"), nil, nil), endRead: func() {}}
-	p.page = kit.NewPage(kit.Tight, kit.Tight, w.Row(kit.Column(10, kit.Strong(w.T("In the group")), p.messages, kit.Line(0, p.website))))
+	p.page = kit.NewPage(ringRoom, ringRoom, w.Row(kit.Column(10, kit.Strong(w.T("In the group")), p.messages, kit.Line(0, p.website))))
 	return p
 }
 
@@ -85,7 +88,7 @@ type draftPane struct {
 func newDraftPane(w *view.Window) *draftPane {
 	p := &draftPane{Window: w, kind: kit.Strong("").Lines(1), text: kit.Plain(""), state: kit.NewBadge(), notice: kit.NewNotice(), remarks: kit.Column(6)}
 	p.card = w.Row(kit.Column(10, kit.Line(kit.Gap, kit.Grow(p.kind), p.state.Panel), p.notice.Panel, view.Quote(p.text), p.remarks))
-	p.page = kit.NewPage(kit.Tight, kit.Tight, p.card)
+	p.page = kit.NewPage(ringRoom, ringRoom, p.card)
 	return p
 }
 

@@ -45,7 +45,8 @@ func New(ctx context.Context, w *view.Window) view.Screen {
 	}
 	t.turn = kit.Line(kit.Gap, w.Button(keyed(w.T("Previous"), previousKey), theme.NavigateBackIcon(), func() { t.step(-1) }),
 		w.Button(keyed(w.T("Next"), nextKey), theme.NavigateNextIcon(), func() { t.step(1) }))
-	t.desk = kit.Grow(kit.Column(kit.Gap, kit.Grow(container.NewGridWithColumns(2, t.thread.page, t.draft.page)), t.decisions()))
+	t.desk = kit.Grow(kit.Column(kit.Gap, kit.Grow(container.NewGridWithColumns(2, t.thread.page, t.draft.page)),
+		kit.Pad(ringRoom, 0, t.decisions())))
 	t.empty = kit.Empty(theme.ConfirmIcon(), w.T("Nothing waits for you"),
 		w.T("To see answers before the group does, switch on “Review before posting” in an agent's settings."),
 		w.Button(w.T("My agents"), nil, w.OpenAgents))
@@ -54,7 +55,7 @@ func New(ctx context.Context, w *view.Window) view.Screen {
 	t.empty.Hide()
 	bar := kit.Column(kit.Gap, kit.Line(kit.Gap, kit.Grow(kit.Column(0, t.title, t.facts)), t.turn), t.status.Panel, t.posting.Panel)
 	return view.Screen{
-		Content: kit.Narrowed(kit.Pad(kit.Wide, 10, kit.Column(kit.Gap, bar, t.empty, t.desk))),
+		Content: kit.Narrowed(kit.Pad(kit.Wide-ringRoom, 10, kit.Column(kit.Tight, kit.Pad(ringRoom, 0, bar), t.empty, t.desk))),
 		Update:  t.update, OnLetter: t.onLetter,
 	}
 }
