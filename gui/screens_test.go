@@ -42,6 +42,9 @@ func (u *user) inspect(name string) {
 			return
 		}
 		parent := path[len(path)-2]
+		if button, ok := parent.(*kit.Button); ok && !slices.Contains(test.WidgetRenderer(button).Objects(), object) {
+			u.t.Errorf("%s: the button %q lays out one content and draws another", name, button.Label())
+		}
 		if _, scrolls := parent.(*kit.Page); scrolls {
 			return
 		}

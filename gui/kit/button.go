@@ -69,7 +69,7 @@ func (k *Kit) button(label *Text, icon fyne.Resource, onPress func()) *Button {
 	return b
 }
 
-// As sets the style.
+// As sets the style. That draws the button, whose content is then final.
 func (b *Button) As(style Style) *Button {
 	b.style = style
 	b.Paint(b.restyle())
@@ -163,11 +163,12 @@ type Check struct {
 // Check makes a check box.
 func (k *Kit) Check(label string, onChange func(on bool)) *Check {
 	c := &Check{}
-	c.Button = k.Button(label, nil, func() {
+	c.Button = k.button(Plain(label).Rigid(), nil, func() {
 		c.SetOn(!c.On)
 		onChange(c.On)
-	}).As(Quiet)
+	})
 	c.content = Fixed(0, 30, Pad(Tight, 0, Line(6, c.icon.Container, c.label)))
+	c.As(Quiet)
 	c.SetOn(false)
 	return c
 }

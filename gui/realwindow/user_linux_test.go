@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -93,6 +94,9 @@ func (u *user) keep(name string) {
 	}
 }
 
+// marks are spaces and punctuation, which text recognition confuses.
+var marks = regexp.MustCompile(`\W`)
+
 // reads waits until text recognition finds the words in the window, and none of those that should be gone.
 // It often misses what stands in a frame, so the words are not those of a button.
 func (u *user) reads(words string, gone ...string) {
@@ -101,9 +105,7 @@ func (u *user) reads(words string, gone ...string) {
 	if !e2e.Poll(func() bool {
 		picture := u.screenshot(filepath.Join(u.dir, "read.png"), "-depth", "8", "-colorspace", "Gray", "-resize", "200%")
 		seen = strings.Join(strings.Fields(u.tool("tesseract", picture, "-", "--psm", "11")), " ")
-		has := func(part string) bool {
-			return strings.Contains(strings.ReplaceAll(seen, " ", ""), strings.ReplaceAll(part, " ", ""))
-		}
+		has := func(part string) bool { return strings.Contains(marks.ReplaceAllString(seen, ""), marks.ReplaceAllString(part, "")) }
 		return has(words) && !slices.ContainsFunc(gone, has)
 	}) {
 		u.keep("failure")
