@@ -12,6 +12,7 @@ import (
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/demo/practice"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/instance"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/view"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
@@ -181,6 +182,22 @@ func TestAnAgentMovesToAnotherComputerWithItsKey(t *testing.T) {
 	}
 }
 
+func TestAnAgentWithoutAWebsiteDoesNotHideTheWayToOne(t *testing.T) {
+	s := newSchool(t)
+	must(s.engine.NewAgent(t.Context(), engine.Character{Name: "Coach"}))(t)
+	u := s.window()
+	u.ctrl(fyne.KeyN)
+	u.presses("Choose the site…")
+	u.key(fyne.KeyEscape)
+	u.launches <- instance.Launch{Site: s.URL}
+	u.presses("Continue")
+	u.presses("Connect")
+	must(s.Pair(t.Context(), u.browsed()))(t)
+	u.sees("Coach", "Open the website")
+	u.choosesFromRow("Coach", "Try it in a chat")
+	u.sees("As the class sees it")
+}
+
 func TestTheWebsiteKeepsItsPartOfACharacter(t *testing.T) {
 	s := newSchool(t)
 	key := s.addAgent(practice.Agent{Name: "Lehrbot"})
@@ -189,6 +206,9 @@ func TestTheWebsiteKeepsItsPartOfACharacter(t *testing.T) {
 	u.presses("Edit the character…")
 	u.sees("The website manages")
 	u.types("curious")
+	u.key(fyne.KeyEscape)
+	u.sees("Discard your changes?")
+	u.key(fyne.KeyEscape)
 	u.presses("Save")
 	u.uncovered()
 	u.sees("curious")
@@ -245,6 +265,7 @@ func (u *user) tourAgentPage(s *school) {
 	u.key(fyne.KeyTab)
 	u.types(u.word("Explain one idea at a time, and end with a small puzzle.", "Erkläre eine Idee nach der anderen und ende mit einer kleinen Aufgabe."))
 	u.inspect("new-agent")
+	u.wheelScrolls(kit.All[*kit.Area](u.Top())[0])
 	u.presses(u.T("Create"))
 	u.uncovered()
 	key := must(s.engine.Find(name))(u.t).PubKey

@@ -20,7 +20,6 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/demo/practice"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/instance"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/modelmock"
@@ -64,26 +63,18 @@ func (u *user) inspect(name string) {
 
 // TestEveryScreen walks through the app in both languages, and for pictures also in both themes.
 func TestEveryScreen(t *testing.T) {
-	variants := [][2]string{{"en", "light"}, {"de", "dark"}}
-	if os.Getenv("SCREENSHOTS") != "" {
-		variants = append(variants, [2]string{"en", "dark"}, [2]string{"de", "light"})
-	}
-	for _, variant := range variants {
-		t.Run(variant[0]+"-"+variant[1], func(t *testing.T) {
-			withPrograms(t, map[string]string{"node": "echo v22.0.0", "npm": "exit 1"})
-			s := newSchool(t)
-			check(t, s.engine.SetPreferences(settings.Values{settings.Language: variant[0], settings.Theme: variant[1]}))
-			u := s.window()
-			u.onDesktop()
-			u.hasTrayHost = true
-			u.tourFirstRun(s)
-			u.tourClass(s)
-			u.tourAgentPage(s)
-			u.tourSuggestions(s)
-			u.tourTabs()
-			u.tourStates()
-		})
-	}
+	withPrograms(t, map[string]string{"node": "echo v22.0.0", "npm": "exit 1"})
+	inVariants(t, func(s *school) {
+		u := s.window()
+		u.onDesktop()
+		u.hasTrayHost = true
+		u.tourFirstRun(s)
+		u.tourClass(s)
+		u.tourAgentPage(s)
+		u.tourSuggestions(s)
+		u.tourTabs()
+		u.tourStates()
+	})
 	t.Run("headless", func(t *testing.T) {
 		t.Setenv("LC_ALL", "de_DE.UTF-8")
 		launch(t, instance.Desktop{Err: &instance.BusyError{Role: instance.Headless}}).inspect("headless")
@@ -181,6 +172,14 @@ func (u *user) tourClass(s *school) {
 	u.key(fyne.KeyEscape)
 }
 
+func (u *user) wheelScrolls(entry fyne.CanvasObject) {
+	u.t.Helper()
+	before := u.App.Driver().AbsolutePositionForObject(entry)
+	if test.Scroll(u.Canvas, before.AddXY(20, 15), 0, -30); u.App.Driver().AbsolutePositionForObject(entry) == before {
+		u.t.Error("the wheel does not scroll the form while it is over an entry")
+	}
+}
+
 func (u *user) tourForm() {
 	u.presses(u.T("Settings"))
 	u.inspect("form")
@@ -192,11 +191,7 @@ func (u *user) tourForm() {
 	u.sees(strings.TrimSpace(u.T("It works. The model says: %s", "")))
 	u.inspect("form-tested")
 	u.presses(u.T("More settings"))
-	address := kit.All[*kit.Entry](u.Top())[0]
-	before := u.App.Driver().AbsolutePositionForObject(address)
-	if test.Scroll(u.Canvas, before.AddXY(20, 15), 0, -30); u.App.Driver().AbsolutePositionForObject(address) == before {
-		u.t.Error("the wheel does not scroll the form while it is over an entry")
-	}
+	u.wheelScrolls(kit.All[*kit.Entry](u.Top())[0])
 	u.goesToField(u.T("Time for an answer"))
 	u.types("soon")
 	u.key(fyne.KeyTab)
@@ -224,6 +219,7 @@ func (u *user) tourTabs() {
 }
 
 func (u *user) tourStates() {
+	u.Apply(func() { u.onRequests(12) }) // the bar at its widest
 	states := []engine.State{
 		engine.Stopped, engine.Starting, engine.Running, engine.NeedsSetup, engine.Paused, engine.Offline, engine.Failed, engine.Removed,
 	}
@@ -235,6 +231,7 @@ func (u *user) tourStates() {
 		engine.FixUseBuiltin, engine.FixDeleteKey, engine.FixConfirmOwner, engine.FixMoveAside, engine.FixSettings, engine.FixGroups,
 	} {
 		agent := imaginary(fmt.Sprint(names[i%len(names)], " ", i), states[i%len(states)], &engine.Problem{Text: long, Fix: fix})
+		agent.Suggestions = 100
 		u.imagine(agent)
 		if notice := kit.All[*kit.Button](kit.All[*kit.Row](u.Top())[0]); notice[len(notice)-1].Label() == "" {
 			u.t.Errorf("the fix %s has no button", fix)

@@ -60,7 +60,7 @@ func (w *window) tabNames() [tabCount]string {
 
 // buildFrame builds everything in the current language.
 func (w *window) buildFrame() {
-	bar := kit.Line(kit.Tight)
+	bar := kit.Line(2) // with both counts, the German names just fit
 	for i, name := range w.tabNames() {
 		if tab(i) == settingsTab {
 			bar.Add(kit.Grow())
@@ -159,6 +159,12 @@ func (w *window) OpenAgent(agent ident.PubKey, section view.Section) {
 func (w *window) OpenActivity(agent ident.PubKey) {
 	w.agent = agent
 	w.open(activityTab)
+}
+
+// OpenChat implements view.Navigator.
+func (w *window) OpenChat(agent ident.PubKey) {
+	w.chat.TurnTo(agent)
+	w.open(chatTab)
 }
 
 // OpenRuntimes implements view.Navigator.

@@ -174,13 +174,13 @@ func TestAStuckWindowStopsNoReply(t *testing.T) {
 	s := newSchool(t)
 	u := s.window() // nothing runs its queue until the end
 	key := s.runningAgent(practice.Agent{Name: "Lehrbot"})
-	for range 3 {
+	for range 5 {
 		s.answered(s.Pupil, s.Class, key, "Are you there?")
 	}
-	if queued := len(u.queue); queued > 1 {
+	if queued := len(u.queue); queued > 2 { // one snapshot, and one count of requests
 		t.Errorf("%d snapshots have piled up", queued)
 	}
-	u.sees("Answers today: 3")
+	u.sees("Answers today: 5")
 }
 
 func TestHeadlessEngineIsTakenOverOnRequest(t *testing.T) {

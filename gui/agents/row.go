@@ -168,6 +168,7 @@ func (r *row) onMore() {
 	actions = append(actions, kit.Action{Label: r.T("Show activity"), Icon: theme.ListIcon(), Do: func() { r.OpenActivity(agent.PubKey) }})
 	if r.hasPage() {
 		actions = append(actions,
+			kit.Action{Label: r.T("Try it in a chat"), Icon: theme.MailComposeIcon(), Do: func() { r.OpenChat(agent.PubKey) }},
 			kit.Action{Label: r.T("Groups and follows"), Icon: theme.AccountIcon(), Do: func() { r.openPage(view.Groups) }},
 			kit.Action{Label: r.T("Character and export"), Icon: theme.DocumentIcon(), Do: func() { r.openPage(view.Character) }})
 	}

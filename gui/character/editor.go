@@ -3,6 +3,7 @@ package character
 
 import (
 	"context"
+	"reflect"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -54,6 +55,7 @@ func Edit(w *view.Window, agent engine.Agent) {
 func open(w *view.Window, title string, character engine.Character) *editor {
 	e := &editor{Window: w, character: character}
 	e.dialog, e.ctx = w.Dialog(w.Ctx, title, kit.Broad)
+	e.dialog.Guard(func() bool { return !reflect.DeepEqual(e.character, character) })
 	return e
 }
 

@@ -16,6 +16,7 @@ type layer struct {
 	kit          *Kit
 	onSubmit     func()
 	onClose      func()
+	unsaved      func() bool
 	closeOutside bool
 }
 
@@ -44,6 +45,16 @@ func (l *layer) Tapped(*fyne.PointEvent) {
 	if l.closeOutside {
 		l.kit.Apply(l.Close)
 	}
+}
+
+func (l *layer) escape() {
+	if k := l.kit; l.unsaved != nil && l.unsaved() {
+		k.Ask(context.Background(), Question{
+			Title: k.T("Discard your changes?"), Text: k.T("What you have typed is not saved."), Yes: k.T("Discard"), Style: Danger, OnYes: l.Close,
+		})
+		return
+	}
+	l.Close()
 }
 
 // Close removes the layer. Closing it again does nothing.
@@ -160,6 +171,9 @@ func (d *Dialog) Buttons(buttons ...fyne.CanvasObject) {
 
 // OnSubmit sets what Enter does in the dialog's entries.
 func (d *Dialog) OnSubmit(submit func()) { d.layer.onSubmit = submit }
+
+// Guard makes Escape ask first while the dialog holds work that is unsaved.
+func (d *Dialog) Guard(unsaved func() bool) { d.layer.unsaved = unsaved }
 
 // Close closes the dialog.
 func (d *Dialog) Close() { d.layer.Close() }

@@ -1,7 +1,6 @@
 package kit
 
 import (
-	"slices"
 	"strings"
 
 	"fyne.io/fyne/v2"
@@ -37,41 +36,6 @@ func (e *Entry) Put(text string) {
 	e.SetText(text)
 	e.OnChanged, e.CursorColumn = onChanged, len([]rune(text))
 	e.Refresh()
-}
-
-// CreateRenderer implements fyne.Widget.
-func (e *Entry) CreateRenderer() fyne.WidgetRenderer {
-	catcher := &wheel{entry: e}
-	catcher.ExtendBaseWidget(catcher)
-	return entryRenderer{e.Entry.CreateRenderer(), catcher}
-}
-
-type entryRenderer struct {
-	fyne.WidgetRenderer
-	catcher *wheel
-}
-
-func (r entryRenderer) Objects() []fyne.CanvasObject {
-	return append(slices.Clip(r.WidgetRenderer.Objects()), r.catcher)
-}
-
-func (r entryRenderer) Layout(size fyne.Size) {
-	r.WidgetRenderer.Layout(size)
-	r.catcher.Resize(size)
-}
-
-// wheel lies over an entry, which would keep the mouse wheel from its page.
-type wheel struct {
-	widget.BaseWidget
-	entry *Entry
-}
-
-func (*wheel) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(Grow()) }
-
-func (w *wheel) Scrolled(event *fyne.ScrollEvent) {
-	if page := w.entry.kit.page(); page != nil {
-		page.scroll.Scrolled(event)
-	}
 }
 
 // FocusGained implements fyne.Focusable.

@@ -59,12 +59,19 @@ func isTab(control fyne.Focusable) bool {
 	return ok && (button.style == Tab || button.style == CurrentTab)
 }
 
-// page is the one around the focus, or else the first.
-func (k *Kit) page() *Page {
-	for _, object := range k.pathTo(k.Canvas.Focused()) {
+func (k *Kit) pageAround(control fyne.Focusable) *Page {
+	for _, object := range k.pathTo(control) {
 		if page, ok := object.(*Page); ok {
 			return page
 		}
+	}
+	return nil
+}
+
+// page is the one around the focus, or else the first.
+func (k *Kit) page() *Page {
+	if page := k.pageAround(k.Canvas.Focused()); page != nil {
+		return page
 	}
 	if pages := All[*Page](k.Top()); len(pages) > 0 {
 		return pages[0]
@@ -104,7 +111,7 @@ func (k *Kit) TypedKey(event *fyne.KeyEvent) {
 		switch event.Name {
 		case fyne.KeyEscape:
 			if len(k.layers) > 0 {
-				k.layers[len(k.layers)-1].Close()
+				k.layers[len(k.layers)-1].escape()
 			}
 		case fyne.KeyUp:
 			k.step(-1, k.Canvas.FocusPrevious)

@@ -105,7 +105,9 @@ func (u *user) reads(words string, gone ...string) {
 	if !e2e.Poll(func() bool {
 		picture := u.screenshot(filepath.Join(u.dir, "read.png"), "-depth", "8", "-colorspace", "Gray", "-resize", "200%")
 		seen = strings.Join(strings.Fields(u.tool("tesseract", picture, "-", "--psm", "11")), " ")
-		has := func(part string) bool { return strings.Contains(marks.ReplaceAllString(seen, ""), marks.ReplaceAllString(part, "")) }
+		has := func(part string) bool {
+			return strings.Contains(marks.ReplaceAllString(seen, ""), marks.ReplaceAllString(part, ""))
+		}
 		return has(words) && !slices.ContainsFunc(gone, has)
 	}) {
 		u.keep("failure")

@@ -131,6 +131,7 @@ func (t *tab) onRemark() {
 func (t *tab) write(title, verb, placeholder, text string, store func(string) error, then func()) {
 	d, ctx := t.Dialog(t.ctx, title, kit.Broad)
 	area := t.Area(placeholder, 4, 12, func(string) { d.Status.Set(kit.Mark{}) })
+	d.Guard(func() bool { return area.Text != text })
 	area.OnTooLong = func() { d.Status.Set(t.TooLong()) }
 	area.OnEnter = func() {
 		written := area.Text

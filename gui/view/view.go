@@ -37,6 +37,7 @@ type Navigator interface {
 	OpenAgents()
 	OpenAgent(agent ident.PubKey, section Section)
 	OpenActivity(agent ident.PubKey)
+	OpenChat(agent ident.PubKey)
 	OpenRuntimes(runtime engine.Runtime)
 	OpenGuide(topic engine.Topic)
 	StartPractice()
