@@ -42,7 +42,7 @@ func TestRatesWaitForAPauseAndHoldBack(t *testing.T) {
 			store.Low: {30 * time.Second, 10 * time.Minute}, store.Medium: {10 * time.Second, 2 * time.Minute}, store.High: {pause: 3 * time.Second},
 		} {
 			s.ok(s.app.SetRate(s.agent, s.classGroup(), rate))
-			s.pass(time.Hour)
+			s.pass(times.restraint + time.Second)
 			overtaken := s.remark()
 			s.pass(times.pause - time.Second)
 			last := s.remark()
@@ -77,14 +77,14 @@ func TestOneAgentTakesAMessageUnlessItStaysSilent(t *testing.T) {
 			return modelmock.Reply{Text: prompt.Silence, Delay: 20 * time.Second}
 		})
 		opening := s.remark()
-		s.pass(10 * time.Minute)
+		s.pass(3 * time.Minute)
 		s.expectAnswered(opening)
 
 		asked := s.ask(s.Pupil)
-		s.pass(10 * time.Minute)
+		s.pass(3 * time.Minute)
 		s.expectAnswered(asked)
 		followUp := s.sent(s.Pupil.Reply(asked, s.text()))
-		s.pass(10 * time.Minute)
+		s.pass(3 * time.Minute)
 		s.expectAnswered(followUp)
 		s.expect(s.Replies(followUp)[0].PubKey == string(s.agent), "another agent took the follow-up")
 	})
@@ -109,7 +109,7 @@ func TestEveryDiscussionEnds(t *testing.T) {
 			case 2:
 				s.ok(s.app.Say(s.t.Context(), agents[1], s.classGroup(), "Over to you, "+practice.Mention(agents[2])))
 			}
-			s.pass(20 * time.Minute)
+			s.pass(2 * time.Minute)
 			s.expect(posts()-before >= 2 && posts()-before <= 3, "round %d had %d turns", round, posts()-before)
 		}
 	})
