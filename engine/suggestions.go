@@ -16,12 +16,15 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 )
 
-// The parts of a Suggestion.
 type (
-	SuggestionID    = history.SuggestionID
-	SuggestionKind  = history.SuggestionKind
+	// SuggestionID is a suggestion's number.
+	SuggestionID = history.SuggestionID
+	// SuggestionKind is what accepting it does.
+	SuggestionKind = history.SuggestionKind
+	// SuggestionState is where it stands.
 	SuggestionState = history.Verdict
-	Remark          = history.Remark
+	// Remark is a part of the talk about it.
+	Remark = history.Remark
 )
 
 // The kinds and states of a suggestion.

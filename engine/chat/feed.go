@@ -34,7 +34,7 @@ type feed struct {
 	awaiting         []chan<- struct{} // closed after the next attempt to sync
 
 	decided  atomic.Bool // there may be something to carry out
-	deciding sync.Mutex
+	deciding atomic.Bool
 
 	interrupted atomic.Bool
 	inboxMu     sync.Mutex
@@ -159,8 +159,14 @@ func (f *feed) afterRound(awaiting []chan<- struct{}) {
 	for _, done := range awaiting {
 		close(done)
 	}
-	if conn := f.conn(); conn != nil && f.decided.Swap(false) {
-		f.steps.Go(func() { f.carryOut(conn) })
+	if conn := f.conn(); conn != nil && !f.deciding.Load() && f.decided.Swap(false) {
+		f.deciding.Store(true)
+		f.steps.Go(func() {
+			f.carryOut(conn)
+			if f.deciding.Store(false); f.decided.Load() {
+				f.wake.Ring()
+			}
+		})
 	}
 }
 

@@ -63,8 +63,6 @@ func (c *Chat) Decided() {
 // carryOut acts on the owner's decisions. It posts also while the agent is stopped or paused, since those posts are
 // the owner's own act. What fails is tried again after the next sync.
 func (f *feed) carryOut(conn *relay.Conn) {
-	f.deciding.Lock()
-	defer f.deciding.Unlock()
 	var decisions []history.Suggestion
 	var questions []history.Question
 	err := f.db.Change(func(tx *history.Tx) {

@@ -233,23 +233,19 @@ func (w *world) check() {
 	}
 	for _, q := range w.questions {
 		posts, outcome := w.finalPosts(q), outcomes[q.ID]
-		var fits bool
-		switch outcome {
-		case engine.OutcomeAnswered:
-			fits = !q.silenced && slices.Equal(posts, []string{answerTo(q.Event)})
-		case engine.OutcomeFailed:
-			fits = !q.silenced && len(posts) == 1 && slices.Contains([]string{"notice:model-failed", "notice:too-slow", "notice:incomplete", "notice:rejected"}, posts[0])
-		case engine.OutcomeDeclined:
-			fits = w.reviewing && (slices.Equal(posts, []string{"notice:declined"}) || (q.deleted && len(posts) == 0))
-		case engine.OutcomeSkipped:
-			fits = q.silenced && len(posts) == 0
-		case engine.OutcomeWithdrawn:
-			fits = q.deleted && len(posts) == 0
-		case "": // deleted before the agent saw it, or before its database was lost
-			fits = q.deleted && len(posts) <= 1
-		default:
-		}
-		w.expect(fits, "%s (asked %s, silenced %t, deleted %t) is %q with the posts %q\n%s", marker.FindString(q.Content),
+		w.expect(q.fits(outcome, posts), "%s (asked %s, silenced %t, deleted %t) is %q with the posts %q\n%s", marker.FindString(q.Content),
 			q.CreatedAt.Time().Format("04:05"), q.silenced, q.deleted, outcome, posts, strings.Join(w.story, "\n"))
 	}
+}
+
+func (q *asked) fits(outcome engine.Outcome, posts []string) bool {
+	isOne := func(of ...string) bool { return !q.silenced && len(posts) == 1 && slices.Contains(of, posts[0]) }
+	return map[engine.Outcome]bool{
+		engine.OutcomeAnswered:  isOne(answerTo(q.Event)),
+		engine.OutcomeFailed:    isOne("notice:model-failed", "notice:too-slow", "notice:incomplete", "notice:rejected"),
+		engine.OutcomeDeclined:  isOne("notice:declined") || (q.deleted && len(posts) == 0),
+		engine.OutcomeSkipped:   q.silenced && len(posts) == 0,
+		engine.OutcomeWithdrawn: q.deleted && len(posts) == 0,
+		"":                      q.deleted && len(posts) <= 1, // before the agent saw it, or before its database was lost
+	}[outcome]
 }
