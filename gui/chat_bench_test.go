@@ -51,8 +51,7 @@ func TestBenchChat(t *testing.T) {
 			}))
 		}
 		c.until("the first message", func() bool {
-			page := kit.All[*kit.Page](c.Top())
-			c.Apply(page[len(page)-1].ScrollToTop)
+			c.Apply(kit.All[*kit.Page](c.Top())[1].ScrollToTop) // the list is the first
 			return strings.Contains(c.styled(), "Question 2?")
 		})
 		c.Canvas.FocusPrevious()

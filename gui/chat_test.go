@@ -183,6 +183,29 @@ func TestChatOfAnyLengthPagesBackToItsStartAndKeepsThePlace(t *testing.T) {
 	c.sees("Tools for Helper")
 }
 
+func TestChatHoldsOnlyTheVisiblePartOfALongAnswer(t *testing.T) {
+	c := newChatter(newSchool(t), "Helper")
+	var answer strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&answer, "- Point %d.\n", i)
+	}
+	c.asks("List them", answer.String())
+	var seen string
+	for range 40 {
+		if texts := len(kit.All[*kit.Rich](c.Top())); texts > 40 {
+			t.Fatalf("the window holds %d texts", texts)
+		}
+		seen += c.styled()
+		c.key(fyne.KeyPageUp)
+	}
+	for i := range 200 {
+		if point := fmt.Sprintf("Point %d.", i); !strings.Contains(seen, point) {
+			t.Errorf("%s never came into sight", point)
+		}
+	}
+	c.inspect("chat-long-answer")
+}
+
 func TestChatRequestsShowOnTheTabAndEndWithTheSwitch(t *testing.T) {
 	c := newChatter(newSchool(t), "Helper")
 	c.withTools()

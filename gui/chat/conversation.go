@@ -45,7 +45,7 @@ func newConversation(t *tab) *conversation {
 	heading := kit.Line(kit.Tight, kit.Grow(c.title), c.tools, c.discard)
 	// All notices at once would push the input out of the smallest window.
 	notices := kit.AtMost(210, kit.NewPage(12, 2, kit.Column(6, t.request.Content, c.problem.Panel, c.composer.notices)))
-	c.content = kit.Column(0, kit.Narrowed(kit.Pad(12, kit.Gap, heading)), c.middle, notices, kit.Narrowed(kit.Pad(12, 6, c.composer.content)))
+	c.content = kit.Column(0, kit.Narrowed(kit.Pad(12, kit.Gap, heading)), c.middle, notices, kit.Narrowed(kit.Pad(12, 6, c.composer.content)), kit.Fixed(0, kit.Tight, kit.Column(0)))
 	return c
 }
 

@@ -134,7 +134,7 @@ func (t *tab) restage() {
 
 func (t *tab) taskPane(ctx context.Context) pane {
 	around := func(content fyne.CanvasObject) fyne.CanvasObject {
-		return kit.Column(0, kit.Grow(content), kit.Narrowed(kit.Pad(12, kit.Tight, t.request.Content)))
+		return kit.Column(0, kit.Grow(content), kit.Narrowed(kit.Pad(12, kit.Gap, t.request.Content)))
 	}
 	if task, listed := t.sidebar.task(t.place.task); listed {
 		shown := taskpane.New(ctx, t.Window, task)

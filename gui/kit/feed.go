@@ -1,7 +1,6 @@
 package kit
 
 import (
-	"math"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -127,14 +126,8 @@ func (f *Feed[K, T]) arrange(width float32) float32 {
 	f.Page.scroll.Offset.Y = f.offset
 	y := sum(f.heights[:first])
 	for i, object := range objects {
-		for _, text := range All[*Rich](object) {
-			if text.to == math.MaxInt { // new, and not to be drawn whole before its place is known
-				text.to = 0
-			}
-		}
-		place(object, 0, y, width, f.heights[first+i])
-		settle(object)
-		f.cull(object)
+		placeUnseen(object, y, width, f.heights[first+i])
+		cull(object, f.offset, f.sight.Height)
 		y += f.heights[first+i]
 	}
 	Fill(f.column, objects...)
@@ -174,19 +167,6 @@ func (f *Feed[K, T]) build() (first int, objects []fyne.CanvasObject) {
 	}
 	f.rows = rows
 	return first, objects
-}
-
-// cull tells long texts which of their lines are in sight.
-func (f *Feed[K, T]) cull(row fyne.CanvasObject) {
-	Walk(row, func(path []fyne.CanvasObject) {
-		if text, ok := path[len(path)-1].(*Rich); ok {
-			top := f.offset
-			for _, object := range path {
-				top -= object.Position().Y
-			}
-			text.sight(top, top+f.sight.Height)
-		}
-	})
 }
 
 func sum(lengths []float32) (total float32) {

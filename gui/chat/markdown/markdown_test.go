@@ -44,6 +44,7 @@ func TestMarkdownBecomesBlocks(t *testing.T) {
 		"> a\n\nb":                         ">a\nb",
 		"```go\n\tx := 1\n\ny":             "[c:\tx := 1\n\ny]",
 		"a|b\n-|-\n1|2<br>3":               "[b:a]|[b:b]\n1|2\n3",
+		"|||||||h|i|j\n-|-|-|-|-|-|-|-|-":  "||||||[b:h]|[b:i] | [b:j]",
 		"2 \\* 3 &lt; 7 &#228;":            "2 * 3 < 7 ä",
 		"<script>\nx\n</script>":           "<script>\nx\n</script>",
 		"a <b>b</b>":                       "a <b>b</b>",

@@ -34,8 +34,11 @@ const (
 	tableRow
 )
 
-// maxDepth keeps room for the words of a deeply nested list.
-const maxDepth = 6
+// These keep room for the words of a deeply nested list and of a wide table.
+const (
+	maxDepth   = 6
+	maxColumns = 8
+)
 
 // shape is all of a block but its words.
 type shape struct {
@@ -132,7 +135,12 @@ func (r *reader) table(table *gfm.Table, within shape) {
 	for row, kind := table.FirstChild(), tableHead; row != nil; row, kind = row.NextSibling(), tableRow {
 		var cells [][]kit.Span
 		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
-			cells = append(cells, r.inlines(nil, cell, kit.Span{Bold: kind == tableHead}))
+			if len(cells) < maxColumns {
+				cells = append(cells, nil)
+			} else { // the last column takes the rest
+				cells[maxColumns-1] = with(cells[maxColumns-1], kit.Span{Colour: look.Muted}, " | ")
+			}
+			cells[len(cells)-1] = r.inlines(cells[len(cells)-1], cell, kit.Span{Bold: kind == tableHead})
 		}
 		r.add(within, kind, cells...)
 	}

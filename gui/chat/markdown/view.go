@@ -1,6 +1,8 @@
 package markdown
 
 import (
+	"slices"
+
 	"fyne.io/fyne/v2"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
@@ -16,19 +18,21 @@ type View struct {
 	// Links are the web addresses in the text, each once.
 	Links  []string
 	window *view.Window
+	column *kit.Blocks
 	source string
 	blocks []shownBlock
 }
 
 type shownBlock struct {
-	shape
+	block
 	object fyne.CanvasObject
-	cells  []*kit.Rich
+	texts  []*kit.Rich
 }
 
 // New makes an empty view.
 func New(w *view.Window) *View {
-	v := &View{window: w, Column: kit.Column(0)}
+	v := &View{window: w, column: kit.NewBlocks()}
+	v.Column = v.column.Column
 	v.Column.Hide()
 	return v
 }
@@ -42,19 +46,22 @@ func (v *View) Set(source string) {
 	v.source = source
 	blocks, v.Links = parse(v.window.Language, source)
 	shown, objects := make([]shownBlock, len(blocks)), make([]fyne.CanvasObject, len(blocks))
+	unchanged := 0
 	for i, b := range blocks {
 		if i < len(v.blocks) && v.blocks[i].shape == b.shape {
-			shown[i] = v.blocks[i]
+			if shown[i] = v.blocks[i]; i == unchanged && slices.EqualFunc(shown[i].cells, b.cells, slices.Equal) {
+				unchanged++
+			}
 		} else {
 			shown[i] = v.build(b.shape, i == 0)
 		}
 		for column, spans := range b.cells {
-			shown[i].cells[column].Set(spans...)
+			shown[i].texts[column].Set(spans...)
 		}
-		objects[i] = shown[i].object
+		shown[i].block, objects[i] = b, shown[i].object
 	}
 	v.blocks = shown
-	kit.Fill(v.Column, objects...)
+	v.column.Set(objects, unchanged)
 	kit.Show(v.Column, len(objects) > 0)
 }
 
@@ -68,13 +75,13 @@ func (v *View) build(s shape, first bool) shownBlock {
 	case s.marker != "":
 		space = kit.Tight
 	}
-	b := shownBlock{shape: s}
+	var b shownBlock
 	for range s.columns {
 		cell := kit.NewRich(size)
 		cell.OnLink = func(link string) { v.window.Apply(func() { v.window.Browse(link) }) }
-		b.cells = append(b.cells, cell)
+		b.texts = append(b.texts, cell)
 	}
-	b.object = v.body(s.kind, b.cells)
+	b.object = v.body(s.kind, b.texts)
 	if s.depth > 0 {
 		marker := kit.Line(0, kit.Grow(), kit.Muted(s.marker).Rigid())
 		b.object = kit.TopLine(6, kit.Fixed(float32(s.depth)*indent-6, 0, marker), kit.Grow(b.object))
