@@ -37,7 +37,7 @@ type conversation struct {
 func newConversation(t *tab) *conversation {
 	c := &conversation{tab: t, title: kit.Strong("").Lines(1), middle: kit.Grow()}
 	c.composer = newComposer(c)
-	c.tools = t.Button("", nil, func() { tools.Open(t.Window, t.agent(), c.readLevel) }).As(kit.Quiet)
+	c.tools = t.Button("", nil, func() { tools.Open(t.Window, t.agent()) }).As(kit.Quiet)
 	c.discard = t.IconButton(nil, func() { t.askToDelete(t.place.chat, c.title.String()) }).As(kit.Quiet)
 	c.discard.Set(t.T("Delete…"), theme.DeleteIcon())
 	c.fix = t.Button("", nil, nil).As(kit.Primary)

@@ -154,6 +154,7 @@ func (t *tab) onOverview(overview private.Overview) {
 	if changed {
 		t.sidebar.read()
 		t.pane.reload()
+		t.conversation.readLevel()
 	}
 	t.show()
 }

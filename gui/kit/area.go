@@ -25,6 +25,8 @@ type Area struct {
 	least, most int
 	shifted     bool
 	ruler       *Text
+	// unplaced is set while the cursor waits for lines to be broken at a real width.
+	unplaced bool
 }
 
 // Area makes input that is between least and most lines high; onChange hears of each change.
@@ -42,8 +44,21 @@ func (a *Area) Put(text string) {
 	onChanged := a.OnChanged
 	a.OnChanged, a.CursorRow, a.CursorColumn = nil, 0, 0
 	a.SetText(text)
-	a.Entry.TypedKey(&fyne.KeyEvent{Name: fyne.KeyPageDown})
 	a.OnChanged = onChanged
+	a.cursorToEnd()
+}
+
+func (a *Area) cursorToEnd() {
+	if a.unplaced = a.Size().Width <= 0; !a.unplaced {
+		a.Entry.TypedKey(&fyne.KeyEvent{Name: fyne.KeyPageDown})
+	}
+}
+
+// Resize implements fyne.Widget.
+func (a *Area) Resize(size fyne.Size) {
+	if a.Entry.Resize(size); a.unplaced {
+		a.cursorToEnd()
+	}
 }
 
 func (a *Area) heightAt(width float32) float32 {

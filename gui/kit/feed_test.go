@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,6 +13,11 @@ import (
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/look"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line may pick another
+	m.Run()
+}
 
 type entryOfFeed struct{ id, lines int }
 

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +10,11 @@ import (
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line may pick another
+	m.Run()
+}
 
 // outline writes blocks down, one a line, with each span's style in brackets.
 func outline(blocks []block) string {

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -142,5 +143,9 @@ func TestWhatWasSaidOutlivesTheSoundServer(t *testing.T) {
 	close(r.finish)
 	if r.wait(t); r.err != nil || len(r.wav) < bytesPerSecond/2 {
 		t.Errorf("%d bytes, %v", len(r.wav), r.err)
+	}
+	stacks := make([]byte, 1<<20)
+	if !e2e.Poll(func() bool { return !bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("malgo")) }) {
+		t.Error("the microphone is never released")
 	}
 }

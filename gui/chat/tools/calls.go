@@ -11,16 +11,7 @@ import (
 	"unicode"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/private"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/view"
 )
-
-// Title names a call in one line.
-func Title(call private.ToolCall) string {
-	if strings.HasPrefix(call.Title, call.Name) {
-		return view.OneLine(call.Title)
-	}
-	return view.Facts(call.Name, view.OneLine(call.Title))
-}
 
 // Input is all that a call was given, one field after the other. What would be invisible is spelled out,
 // so that the owner allows what they have read.

@@ -112,7 +112,7 @@ func Load(ctx context.Context, w *view.Window, d *kit.Dialog, agent ident.PubKey
 }
 
 // Open is the dialog for an agent's tools.
-func Open(w *view.Window, agent engine.Agent, onSaved func()) {
+func Open(w *view.Window, agent engine.Agent) {
 	d, ctx := w.Dialog(w.Ctx, w.T("Tools for %s", w.AgentName(agent)), 720)
 	all := newSwitch(w)
 	d.Body(all)
@@ -129,7 +129,7 @@ func Open(w *view.Window, agent engine.Agent, onSaved func()) {
 				err := desk.SetSetup(ctx, agent.PubKey, setup)
 				return setup.Level != private.ToolsOff && !desk.ToolsOn(), err
 			}, func(switchedOff bool) {
-				if onSaved(); switchedOff {
+				if switchedOff {
 					d.Status.Set(kit.Warning(w.T("Saved, but all tools are switched off. Tick the box at the top to use them.")))
 				} else {
 					d.Close()

@@ -113,7 +113,7 @@ func (a *activity) newCall(id string) (fyne.CanvasObject, func(private.Activity)
 	var detailed *private.ToolCall
 	return kit.Pad(kit.Gap, 0, kit.Column(0, kit.Line(kit.Gap, kit.Grow(header), badge.Panel), details)), func(step private.Activity) {
 		open := a.transcript.unfolded[which]
-		header.Set(tools.Title(*step.Call), FoldIcon(open))
+		header.Set(view.OneLine(private.Describe(*step.Call)), FoldIcon(open))
 		badge.Set(a.callState(*step.Call))
 		if kit.Show(details, open); open && detailed != step.Call {
 			detailed = step.Call

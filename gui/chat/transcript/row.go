@@ -65,11 +65,14 @@ func (r *row) show(x *private.Progress) {
 	r.status.Set(r.state(x))
 	r.showRemedies(x.Exchange)
 	kit.Show(r.copier, x.Answer != "")
-	var tokens string
+	var writing, tokens string
+	if x.State == private.Answering && x.Answer != "" {
+		writing = r.T("Writing…")
+	}
 	if used := x.Usage; used.Input+used.Output > 0 {
 		tokens = r.T("Tokens: %s read, %s written", r.Number(used.Input), r.Number(used.Output))
 	}
-	r.facts.Set(view.Facts(r.Time(x.At), x.Model, tokens))
+	r.facts.Set(view.Facts(writing, r.Time(x.At), x.Model, tokens))
 }
 
 func (r *row) showRemedies(x private.Exchange) {

@@ -38,7 +38,8 @@ func Start(t testing.TB) *Server {
 	}
 	s.process = exec.Command("pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm", "--realtime=no", "--high-priority=no",
 		"-L", "module-null-sink", "-L", "module-native-protocol-unix auth-anonymous=1 socket="+dir+"/socket")
-	s.process.Env = []string{"HOME=" + dir, "XDG_RUNTIME_DIR=" + dir, "DBUS_SESSION_BUS_ADDRESS=unix:path=" + dir + "/no-bus"}
+	noBus := "unix:path=" + dir + "/no-bus"
+	s.process.Env = []string{"HOME=" + dir, "XDG_RUNTIME_DIR=" + dir, "DBUS_SESSION_BUS_ADDRESS=" + noBus, "DBUS_SYSTEM_BUS_ADDRESS=" + noBus}
 	s.check(s.process.Start())
 	t.Cleanup(s.Kill)
 	if !e2e.Poll(func() bool { return exec.Command("pactl", "info").Run() == nil }) {
