@@ -5,50 +5,37 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/groups"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/kit"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/talk"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/terminal"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/instance"
 )
-
-const (
-	exitFailure = 1
-	exitUsage   = 2
-)
-
-// app is one command line, in the caller's process or, with a session, in the engine's.
-type app struct {
-	output
-	version string
-	args    []string
-	window  instance.ShowWindow // nil in the build that has none
-	session *instance.Session
-}
 
 // Main runs this process's command line and returns its exit code.
 func Main(version string, window instance.ShowWindow) int {
 	ctx, stop := untilInterrupted()
 	defer stop()
-	a := &app{output: output{os.Stdout, os.Stderr}, version: version, args: os.Args[1:], window: window}
-	err := a.execute(ctx)
+	a := &kit.App{Output: kit.Output{Out: os.Stdout, Err: os.Stderr}, Version: version, Args: os.Args[1:], Window: window, Execute: execute}
+	err := execute(ctx, a)
 	switch {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
-		a.note("Cancelled.")
+		a.Hint("Cancelled.")
 	case !errors.Is(err, syscall.EPIPE):
-		_, _ = fmt.Fprintln(terminal.Safe(a.stderr), err)
+		_, _ = fmt.Fprintln(terminal.Safe(a.Err), err)
 	}
 	if exit, ok := errors.AsType[*instance.ExitError](err); ok {
 		return exit.Code
 	}
-	return exitFailure
+	return kit.ExitFailure
 }
 
 // untilInterrupted ends in good order at the first signal, and leaves the second to kill the process.
@@ -64,29 +51,29 @@ func untilInterrupted() (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-func (a *app) execute(ctx context.Context) error {
-	root := a.rootCommand()
+func execute(ctx context.Context, a *kit.App) error {
+	root := rootCommand(a)
 	understood := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
-	root.SetArgs(append([]string{}, a.args...)) // cobra takes nil to mean os.Args
+	root.SetArgs(append([]string{}, a.Args...)) // cobra takes nil to mean os.Args
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !understood {
-		return usageError("%v\nUsage: %s\nMore: %s --help", err, command.UseLine(), command.CommandPath())
+		return kit.UsageError("%v\nUsage: %s\nMore: %s --help", err, command.UseLine(), command.CommandPath())
 	}
 	return err
 }
 
-func (a *app) rootCommand() *cobra.Command {
-	root := a.launchCommand()
-	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, a.version
+func rootCommand(a *kit.App) *cobra.Command {
+	root := launchCommand(a)
+	root.SilenceErrors, root.SilenceUsage, root.Version = true, true, a.Version
 	root.SetVersionTemplate("edufeed-agent {{.Version}}\n")
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
+	root.SetOut(a.Out)
+	root.SetErr(a.Err)
 	root.AddCommand(
-		a.toggleCommand(), a.demoCommand(), a.runCommand(), a.stopCommand(), a.statusCommand(),
-		a.setupCommand(), a.pairCommand(), a.agentCommand(), a.groupCommand(), a.followCommand(), a.contextCommand(),
-		a.runtimeCommand(), a.askCommand(), a.suggestionCommand(), a.taskCommand(), a.mcpCommand(), a.mcpCallCommand(),
-		a.logsCommand(), a.diagnosticsCommand(), a.doctorCommand(), a.configCommand(), a.versionCommand(),
+		toggleCommand(a), demoCommand(a), runCommand(a), stopCommand(a), statusCommand(a),
+		setupCommand(a), pairCommand(a), agentCommand(a), groups.GroupCommand(a), groups.FollowCommand(a), groups.ContextCommand(a),
+		runtimeCommand(a), talk.AskCommand(a), groups.SuggestionCommand(a), talk.TaskCommand(a), mcpCommand(a), mcpCallCommand(a),
+		logsCommand(a), diagnosticsCommand(a), doctorCommand(a), configCommand(a), versionCommand(a),
 	)
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {
@@ -113,53 +100,10 @@ func needsSubcommand(command *cobra.Command, args []string) error {
 		for _, sub := range command.Commands() {
 			names = append(names, sub.Name())
 		}
-		return fmt.Errorf("choose a command: %s", list(names))
+		return fmt.Errorf("choose a command: %s", kit.List(names))
 	}
 	if near := command.SuggestionsFor(args[0]); len(near) > 0 {
-		return fmt.Errorf("unknown command %q; did you mean %s?", args[0], list(near))
+		return fmt.Errorf("unknown command %q; did you mean %s?", args[0], kit.List(near))
 	}
 	return fmt.Errorf("unknown command %q", args[0])
-}
-
-func (a *app) instance(logTo io.Writer) instance.Instance {
-	return instance.Instance{
-		Options: engine.Options{Paths: engine.UserPaths(), Version: a.version, LogTo: logTo},
-		Execute: func(ctx context.Context, s *instance.Session) error {
-			return (&app{output: output{s.Stdout, s.Stderr}, version: a.version, args: s.Args, session: s}).execute(ctx)
-		},
-	}
-}
-
-// job is a command at work in the engine's process.
-type job struct {
-	output
-	*instance.Session
-}
-
-type runFunc = func(*cobra.Command, []string) error
-
-// inEngine makes a command run where the engine is. It may be run again from the start; see instance.Instance.
-func (a *app) inEngine(work func(ctx context.Context, j job, args []string) error) runFunc {
-	return func(command *cobra.Command, args []string) error {
-		if a.session != nil {
-			j := job{a.output, a.session}
-			return j.withRemedy(work(command.Context(), j, args))
-		}
-		return a.forward(command.Context(), a.stdout, a.args...)
-	}
-}
-
-func (a *app) forward(ctx context.Context, stdout io.Writer, args ...string) error {
-	dir, _ := os.Getwd() // a directory that is gone matters only to commands that use it
-	command := instance.Command{Args: args, Dir: dir, StdinTerminal: terminal.Is(os.Stdin), StdoutTerminal: terminal.Is(os.Stdout)}
-	return a.instance(nil).Forward(ctx, command, instance.Caller{Stdout: stdout, Stderr: a.stderr, Run: runErrand})
-}
-
-func usageError(format string, args ...any) error {
-	return &instance.ExitError{Code: exitUsage, Message: fmt.Sprintf(format, args...)}
-}
-
-// failure is an error in whole sentences, which the user reads as it stands.
-func failure(format string, args ...any) error {
-	return &instance.ExitError{Code: exitFailure, Message: fmt.Sprintf(format, args...)}
 }

@@ -10,11 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/terminal"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 )
 
-func (a *app) logsCommand() *cobra.Command {
+func logsCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "logs", Short: "Print the log, which holds no keys and no message text", Args: cobra.NoArgs,
 		Long: "Prints the log, which holds no keys and no message text. With --json, each line is one object.\n" +
@@ -22,11 +23,11 @@ func (a *app) logsCommand() *cobra.Command {
 	}
 	query := engine.LogQuery{Level: slog.LevelDebug}
 	name := command.Flags().String("agent", "", "only lines about this `AGENT`")
-	_ = command.RegisterFlagCompletionFunc("agent", a.completeAgent) // the flag exists
+	_ = command.RegisterFlagCompletionFunc("agent", a.CompleteAgent) // the flag exists
 	command.Flags().BoolVarP(&query.Follow, "follow", "f", false, "keep printing new lines")
 	last := command.Flags().UintP("lines", "n", 0, "start with the last `N` lines only")
-	asJSON := jsonFlag(command)
-	command.RunE = a.inEngine(func(ctx context.Context, j job, _ []string) error {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = a.InEngine(func(ctx context.Context, j kit.Job, _ []string) error {
 		if command.Flags().Changed("agent") {
 			agent, err := j.Engine.Find(*name)
 			if err != nil {
@@ -35,12 +36,12 @@ func (a *app) logsCommand() *cobra.Command {
 			query.Agent = agent.PubKey
 		}
 		query.Last = int(*last)
-		return j.logs(ctx, query, *asJSON)
+		return followLogs(ctx, j, query, *asJSON)
 	})
 	return command
 }
 
-func (j job) logs(ctx context.Context, query engine.LogQuery, asJSON bool) error {
+func followLogs(ctx context.Context, j kit.Job, query engine.LogQuery, asJSON bool) error {
 	printed, _ := time.Parse(time.RFC3339Nano, j.Note) // zero on the first run
 	newest := printed
 	err := j.Engine.Logs(ctx, query, func(line engine.LogLine) {
@@ -48,9 +49,9 @@ func (j job) logs(ctx context.Context, query engine.LogQuery, asJSON bool) error
 			return
 		}
 		if newest = line.Time; asJSON {
-			_ = j.json(line) // a caller that is gone cancels the command
+			_ = j.JSON(line) // a caller that is gone cancels the command
 		} else {
-			j.say("%s", line)
+			j.Say("%s", line)
 		}
 	})
 	switch {
@@ -62,46 +63,46 @@ func (j job) logs(ctx context.Context, query engine.LogQuery, asJSON bool) error
 	return err
 }
 
-func (a *app) diagnosticsCommand() *cobra.Command {
+func diagnosticsCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "diagnostics", Short: "Print a report for a bug report, with no keys and no message text", Args: cobra.NoArgs,
 	}
-	asJSON := jsonFlag(command)
-	command.RunE = a.inEngine(func(ctx context.Context, j job, _ []string) error {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = a.InEngine(func(ctx context.Context, j kit.Job, _ []string) error {
 		report := j.Engine.Diagnostics(ctx)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		if *asJSON {
-			return j.json(report)
+			return j.JSON(report)
 		}
-		_, err := fmt.Fprintln(terminal.Safe(j.stdout), strings.TrimRight(report.String(), "\n"))
+		_, err := fmt.Fprintln(terminal.Safe(j.Out), strings.TrimRight(report.String(), "\n"))
 		return err
 	})
 	return command
 }
 
-func (a *app) doctorCommand() *cobra.Command {
+func doctorCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "doctor [RELAY]", Short: "Check everything that an answer depends on", Args: cobra.MaximumNArgs(1),
 		Long: `Checks data files, keyring, site, relays, authentication, clock, membership and model,
 and says how to fix what is wrong. Exits with 1 if a check fails.`,
 	}
-	asJSON := jsonFlag(command)
-	command.RunE = a.inEngine(func(ctx context.Context, j job, args []string) error {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = a.InEngine(func(ctx context.Context, j kit.Job, args []string) error {
 		checks := j.Engine.Doctor(ctx, strings.Join(args, ""))
 		err := ctx.Err()
 		if err != nil {
 			return err
 		}
 		if *asJSON {
-			err = j.json(checks)
+			err = j.JSON(checks)
 		} else {
-			j.table(func(t output) { t.checks(checks) })
+			j.Table(func(t kit.Output) { showChecks(t, checks) })
 		}
 		for _, check := range checks {
 			if check.Result == engine.CheckFailed {
-				return failure("Not every check passed.")
+				return kit.Failure("Not every check passed.")
 			}
 		}
 		return err
@@ -109,27 +110,27 @@ and says how to fix what is wrong. Exits with 1 if a check fails.`,
 	return command
 }
 
-func (o output) checks(checks []engine.Check) {
+func showChecks(o kit.Output, checks []engine.Check) {
 	for _, check := range checks {
 		text := check.Text.Error()
 		if check.Subject != "" {
 			text = check.Subject + ": " + text
 		}
-		o.say("%s\t%s\t%s", check.Result, check.Name, text)
+		o.Say("%s\t%s\t%s", check.Result, check.Name, text)
 		if !check.Fix.IsZero() {
-			o.say("\t\t%s", check.Fix)
+			o.Say("\t\t%s", check.Fix)
 		}
 	}
 }
 
-func (a *app) versionCommand() *cobra.Command {
+func versionCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs}
-	asJSON := jsonFlag(command)
+	asJSON := kit.JSONFlag(command)
 	command.RunE = func(*cobra.Command, []string) error {
 		if *asJSON {
-			return a.json(map[string]string{"version": a.version})
+			return a.JSON(map[string]string{"version": a.Version})
 		}
-		a.say("edufeed-agent %s", a.version)
+		a.Say("edufeed-agent %s", a.Version)
 		return nil
 	}
 	return command

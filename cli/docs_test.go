@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 )
 
@@ -47,7 +48,7 @@ Its 'problem' is null, or has a 'code' for scripts and a 'text' for people. The 
 func commandsPage() string {
 	var page strings.Builder
 	page.WriteString(generated + strings.ReplaceAll(commandsIntro, "'", "`"))
-	describeCommand(&page, (&app{output: output{io.Discard, io.Discard}}).rootCommand())
+	describeCommand(&page, rootCommand(&kit.App{Output: kit.Output{Out: io.Discard, Err: io.Discard}}))
 	return page.String()
 }
 

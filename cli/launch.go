@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/terminal"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/demo"
@@ -17,7 +18,7 @@ import (
 
 const linkScheme = "edufeed-agent:"
 
-func (a *app) launchCommand() *cobra.Command {
+func launchCommand(a *kit.App) *cobra.Command {
 	var launch instance.Launch
 	return &cobra.Command{
 		Use:   "edufeed-agent [edufeed-agent://setup?app=URL]",
@@ -39,15 +40,15 @@ Without a command it opens or raises the window.`,
 			}
 			return err
 		},
-		RunE: func(command *cobra.Command, _ []string) error { return a.launch(command.Context(), launch) },
+		RunE: func(command *cobra.Command, _ []string) error { return openWindow(command.Context(), a, launch) },
 	}
 }
 
-func (a *app) toggleCommand() *cobra.Command {
+func toggleCommand(a *kit.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "toggle", Short: "Show or hide the window", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.launch(command.Context(), instance.Launch{Toggle: true})
+			return openWindow(command.Context(), a, instance.Launch{Toggle: true})
 		},
 	}
 }
@@ -63,29 +64,29 @@ func siteInLink(text string) (string, error) {
 	return "", errors.New("the link should look like edufeed-agent://setup?app=https://edufeed.org")
 }
 
-func (a *app) canShowWindow() bool { return a.window != nil && terminal.HasDisplay() }
+func canShowWindow(a *kit.App) bool { return a.Window != nil && terminal.HasDisplay() }
 
-func (a *app) launch(ctx context.Context, launch instance.Launch) error {
-	in := a.instance(nil)
+func openWindow(ctx context.Context, a *kit.App, launch instance.Launch) error {
+	in := a.Instance(nil)
 	holder, err := in.Announce(ctx, launch)
 	switch {
-	case err != nil && !a.canShowWindow(): // a window would show the error
+	case err != nil && !canShowWindow(a): // a window would show the error
 		return err
 	case holder == instance.Window:
 		return nil
-	case launch.Site != "" && (holder == instance.Headless || !a.canShowWindow()):
-		return a.forward(ctx, a.stdout, "setup", "--from-link", "--", launch.Site)
-	case a.canShowWindow():
-		return in.OpenWindow(ctx, launch, a.window)
+	case launch.Site != "" && (holder == instance.Headless || !canShowWindow(a)):
+		return a.Forward(ctx, a.Out, "setup", "--from-link", "--", launch.Site)
+	case canShowWindow(a):
+		return in.OpenWindow(ctx, launch, a.Window)
 	case holder == instance.Headless:
-		return failure("%v To see its agents: edufeed-agent status", &instance.BusyError{Role: holder})
-	case a.window == nil:
-		return failure("This build has no window. To answer questions without one: edufeed-agent run\nAll commands: edufeed-agent --help")
+		return kit.Failure("%v To see its agents: edufeed-agent status", &instance.BusyError{Role: holder})
+	case a.Window == nil:
+		return kit.Failure("This build has no window. To answer questions without one: edufeed-agent run\nAll commands: edufeed-agent --help")
 	}
-	return failure("There is no display for the window. To answer questions without one: edufeed-agent run\nAll commands: edufeed-agent --help")
+	return kit.Failure("There is no display for the window. To answer questions without one: edufeed-agent run\nAll commands: edufeed-agent --help")
 }
 
-func (a *app) demoCommand() *cobra.Command {
+func demoCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "demo", Short: "Try the app with a practice site and group on this computer", Args: cobra.NoArgs,
 		Long: `Starts a practice site and group on this computer, in a temporary data directory.
@@ -93,24 +94,24 @@ It needs no account or key, and leaves your own agents alone.`,
 	}
 	headless := command.Flags().Bool("headless", false, "pair an agent and chat with it on stdin and stdout")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		practice, err := demo.Start(command.Context(), demo.Options{Version: a.version})
+		practice, err := demo.Start(command.Context(), demo.Options{Version: a.Version})
 		if err != nil {
 			return err
 		}
-		return errors.Join(a.showDemo(command.Context(), practice, *headless), practice.Close())
+		return errors.Join(showDemo(command.Context(), a, practice, *headless), practice.Close())
 	}
 	return command
 }
 
-func (a *app) showDemo(ctx context.Context, practice *demo.Demo, headless bool) error {
-	if !headless && a.canShowWindow() {
-		a.note("The practice site is at %s", practice.URL)
-		return a.window(ctx, instance.Desktop{
-			Version: a.version, Engine: practice.Engine, PracticeURL: practice.URL,
+func showDemo(ctx context.Context, a *kit.App, practice *demo.Demo, headless bool) error {
+	if !headless && canShowWindow(a) {
+		a.Hint("The practice site is at %s", practice.URL)
+		return a.Window(ctx, instance.Desktop{
+			Version: a.Version, Engine: practice.Engine, PracticeURL: practice.URL,
 			TakeOver: func(context.Context) (*engine.Engine, error) { return practice.Engine, nil },
 		})
 	}
-	if err := practice.Chat(ctx, os.Stdin, terminal.Safe(a.stdout), terminal.Safe(a.stderr)); ctx.Err() == nil {
+	if err := practice.Chat(ctx, os.Stdin, terminal.Safe(a.Out), terminal.Safe(a.Err)); ctx.Err() == nil {
 		return err
 	}
 	return nil

@@ -7,32 +7,33 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 )
 
-func (a *app) runtimeCommand() *cobra.Command {
+func runtimeCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{Use: "runtime", Short: "Check, install and sign in to Claude Code and Codex"}
 	command.AddCommand(
-		a.runtimeList(),
-		a.onRuntime("install", "Install the app's own adapter and the program inside it", installRuntime),
-		a.onRuntime("login", "Sign in, on this terminal", signIn),
+		runtimeList(a),
+		onRuntime(a, "install", "Install the app's own adapter and the program inside it", installRuntime),
+		onRuntime(a, "login", "Sign in, on this terminal", signIn),
 	)
 	return command
 }
 
-func (a *app) runtimeList() *cobra.Command {
+func runtimeList(a *kit.App) *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "Show each runtime's program, adapter and sign-in", Args: cobra.NoArgs}
-	asJSON := jsonFlag(command)
-	command.RunE = a.inEngine(func(ctx context.Context, j job, _ []string) error {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = a.InEngine(func(ctx context.Context, j kit.Job, _ []string) error {
 		statuses := j.Engine.Runtimes(ctx)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		if *asJSON {
-			return j.json(statuses)
+			return j.JSON(statuses)
 		}
 		for _, status := range statuses {
-			j.runtime(status)
+			showRuntime(j.Output, status)
 		}
 		return nil
 	})
@@ -40,7 +41,7 @@ func (a *app) runtimeList() *cobra.Command {
 }
 
 // onRuntime makes a command that acts on one runtime and then shows its state.
-func (a *app) onRuntime(verb, short string, work func(context.Context, job, engine.Runtime) error) *cobra.Command {
+func onRuntime(a *kit.App, verb, short string, work func(context.Context, kit.Job, engine.Runtime) error) *cobra.Command {
 	var runtime engine.Runtime
 	return &cobra.Command{
 		Use: verb + " claude|codex", Short: short, ValidArgs: []string{string(engine.Claude), string(engine.Codex)},
@@ -55,13 +56,13 @@ func (a *app) onRuntime(verb, short string, work func(context.Context, job, engi
 			}
 			return nil
 		}),
-		RunE: a.inEngine(func(ctx context.Context, j job, _ []string) error {
+		RunE: a.InEngine(func(ctx context.Context, j kit.Job, _ []string) error {
 			if err := work(ctx, j, runtime); err != nil {
 				return err
 			}
 			for _, status := range j.Engine.Runtimes(ctx) {
 				if status.Runtime == runtime && ctx.Err() == nil {
-					j.runtime(status)
+					showRuntime(j.Output, status)
 				}
 			}
 			return nil
@@ -69,53 +70,42 @@ func (a *app) onRuntime(verb, short string, work func(context.Context, job, engi
 	}
 }
 
-func installRuntime(ctx context.Context, j job, runtime engine.Runtime) error {
+func installRuntime(ctx context.Context, j kit.Job, runtime engine.Runtime) error {
 	tenths := -1
 	return j.Engine.InstallRuntime(ctx, runtime, func(progress engine.RuntimeProgress) {
 		if now := int(progress.Fraction * 10); now != tenths {
 			tenths = now
-			j.note("%s%% %s", 10*tenths, progress.Text)
+			j.Hint("%s%% %s", 10*tenths, progress.Text)
 		}
 	})
 }
 
-func signIn(ctx context.Context, j job, runtime engine.Runtime) error {
+func signIn(ctx context.Context, j kit.Job, runtime engine.Runtime) error {
 	if !j.StdinTerminal {
-		return failure("Signing in needs a terminal. Over SSH, connect with: ssh -t")
+		return kit.Failure("Signing in needs a terminal. Over SSH, connect with: ssh -t")
 	}
 	login, err := j.Engine.LoginCommand(ctx, runtime)
 	if err != nil {
-		return failure("%v\nNext: edufeed-agent runtime install %s", err, runtime)
+		return kit.Failure("%v\nNext: edufeed-agent runtime install %s", err, runtime)
 	}
 	// A browser that the sign-in started would end with it, along with all its other tabs.
 	login.Env = login.Env.With("BROWSER", "true")
-	j.note("Open the address that appears in your browser.")
-	if err := j.runOnTerminal(ctx, login); err != nil {
+	j.Hint("Open the address that appears in your browser.")
+	if err := j.RunOnTerminal(ctx, login); err != nil {
 		return fmt.Errorf("the sign-in did not finish: %w", err)
 	}
 	return nil
 }
 
-func (o output) runtime(status engine.RuntimeStatus) {
-	o.say("%s", status.Title)
-	o.say("  Program: %s", status.Program.Text)
-	o.say("  Adapter: %s", status.Adapter.Text)
-	o.say("  Sign-in: %s", status.SignIn.Text)
+func showRuntime(o kit.Output, status engine.RuntimeStatus) {
+	o.Say("%s", status.Title)
+	o.Say("  Program: %s", status.Program.Text)
+	o.Say("  Adapter: %s", status.Adapter.Text)
+	o.Say("  Sign-in: %s", status.SignIn.Text)
 	switch {
 	case status.Problem != nil:
-		o.say("  Next: %s", runtimeRemedy(status.Problem.Code, string(status.Runtime)))
+		o.Say("  Next: %s", kit.RuntimeRemedy(status.Problem.Code, string(status.Runtime)))
 	case !status.Verified:
-		o.say("  Next: %s", runtimeRemedy("", string(status.Runtime)))
+		o.Say("  Next: %s", kit.RuntimeRemedy("", string(status.Runtime)))
 	}
-}
-
-func runtimeRemedy(code, runtime string) string {
-	install := "edufeed-agent runtime install " + runtime
-	switch {
-	case strings.HasPrefix(code, "signin:"):
-		return "edufeed-agent runtime login " + runtime
-	case code == string(engine.CodeNodeMissing):
-		return "install Node.js, or name its folder in EDUFEED_AGENT_NODE_DIR; then: " + install
-	}
-	return install
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
@@ -15,7 +16,7 @@ import (
 
 const keyOnStdin = "an API key is read from stdin, never from an argument: edufeed-agent agent set-key AGENT"
 
-func (a *app) agentSet() *cobra.Command {
+func agentSet(a *kit.App) *cobra.Command {
 	var changes settings.Values
 	return &cobra.Command{
 		Use: "set AGENT KEY=VALUE...", Short: "Change an agent's local settings",
@@ -26,13 +27,13 @@ func (a *app) agentSet() *cobra.Command {
 			changes, err = parseChanges(settings.Agent, args[1:])
 			return err
 		}),
-		RunE: a.onAgent(func(ctx context.Context, j job, agent engine.Agent, _ []string) error {
-			return j.report(agent, j.Engine.Configure(ctx, agent.PubKey, engine.Change{Settings: changes}))
+		RunE: a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, _ []string) error {
+			return j.Report(agent, j.Engine.Configure(ctx, agent.PubKey, engine.Change{Settings: changes}))
 		}),
 	}
 }
 
-func (a *app) agentSetKey() *cobra.Command {
+func agentSetKey(a *kit.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "set-key AGENT", Short: "Store an agent's API key, read from stdin",
 		Example: "  edufeed-agent agent set-key Lehrbot            # asks, without showing the key\n" +
@@ -43,25 +44,25 @@ func (a *app) agentSetKey() *cobra.Command {
 			}
 			return cobra.ExactArgs(1)(command, args)
 		},
-		RunE: a.onAgent(func(ctx context.Context, j job, agent engine.Agent, _ []string) error {
-			key, err := j.errand(ctx, askSecret, "API key (it stays hidden):")
+		RunE: a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, _ []string) error {
+			key, err := j.Errand(ctx, kit.AskSecret, "API key (it stays hidden):")
 			if err != nil {
 				return err
 			}
 			if key == "" {
-				return failure("No key was given, so nothing changed.")
+				return kit.Failure("No key was given, so nothing changed.")
 			}
 			if err := j.Engine.Configure(ctx, agent.PubKey, engine.Change{APIKey: ident.Secret(key)}); err != nil {
 				return err
 			}
-			j.note("The key is stored.")
-			defer output{j.stderr, j.stderr}.nextSteps(j.Engine.Snapshot())
-			return j.report(agent, nil)
+			j.Hint("The key is stored.")
+			defer kit.Output{Out: j.Err, Err: j.Err}.NextSteps(j.Engine.Snapshot())
+			return j.Report(agent, nil)
 		}),
 	}
 }
 
-func (a *app) configCommand() *cobra.Command {
+func configCommand(a *kit.App) *cobra.Command {
 	var changes settings.Values
 	command := &cobra.Command{
 		Use: "config [KEY=VALUE...]", Short: "Show or change the app's preferences",
@@ -73,10 +74,10 @@ func (a *app) configCommand() *cobra.Command {
 		},
 	}
 	moveAside := command.Flags().Bool("move-aside", false, "rename the data files that cannot be used, and go on without them")
-	asJSON := jsonFlag(command)
-	command.RunE = a.inEngine(func(_ context.Context, j job, _ []string) error {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = a.InEngine(func(_ context.Context, j kit.Job, _ []string) error {
 		if *moveAside {
-			if err := j.moveAside(); err != nil || (len(changes) == 0 && !*asJSON) {
+			if err := moveFlawedFiles(j); err != nil || (len(changes) == 0 && !*asJSON) {
 				return err
 			}
 		}
@@ -85,26 +86,26 @@ func (a *app) configCommand() *cobra.Command {
 				return err
 			}
 		}
-		return j.preferences(*asJSON)
+		return showPreferences(j, *asJSON)
 	})
 	return command
 }
 
-func (j job) preferences(asJSON bool) error {
+func showPreferences(j kit.Job, asJSON bool) error {
 	values, stored := settings.Values{}, j.Engine.Snapshot().Preferences
 	for _, setting := range settings.App {
 		values[setting.Key] = stored.Get(setting.Key)
 		if !asJSON {
-			j.say("%s=%s", setting.Key, values[setting.Key])
+			j.Say("%s=%s", setting.Key, values[setting.Key])
 		}
 	}
 	if asJSON {
-		return j.json(values)
+		return j.JSON(values)
 	}
 	return nil
 }
 
-func (j job) moveAside() error {
+func moveFlawedFiles(j kit.Job) error {
 	moved := map[string]bool{}
 	for _, problem := range allProblems(j.Engine.Snapshot()) {
 		if problem.Fix != engine.FixMoveAside || moved[problem.Target] {
@@ -115,10 +116,10 @@ func (j job) moveAside() error {
 			return err
 		}
 		moved[problem.Target] = true
-		j.note("Moved %s to %s", problem.Target, newPath)
+		j.Hint("Moved %s to %s", problem.Target, newPath)
 	}
 	if len(moved) == 0 {
-		j.note("No file needs moving.")
+		j.Hint("No file needs moving.")
 	}
 	return nil
 }
@@ -175,7 +176,7 @@ func allowedValues(setting settings.Setting) string {
 		for i, option := range setting.Options {
 			values[i] = option.Value
 		}
-		return list(values)
+		return kit.List(values)
 	case settings.Switch:
 		return "on, off"
 	case settings.Address:

@@ -1,4 +1,4 @@
-package cli
+package talk
 
 import (
 	"context"
@@ -9,30 +9,32 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/live"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/private"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/tasks"
 )
 
-func (a *app) taskCommand() *cobra.Command {
+// TaskCommand is `task`.
+func TaskCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "task", Short: "Give an agent longer work, in steps and within a budget",
 		Long: "TASK is the number that \"task new\" prints. Every step is a private turn; nothing is posted.",
 	}
-	a.addAgentCommands(command, a.taskNew(), a.taskList())
-	command.AddCommand(a.taskPlan(), a.taskStep(), a.taskRun(), a.taskShow(),
-		a.taskAction("pause", "Stop a task, which \"task run\" takes up again", (*tasks.Board).Pause),
-		a.taskAction("remove", "Stop a task and erase it", (*tasks.Board).Delete))
+	a.AddAgentCommands(command, taskNew(a), taskList(a))
+	command.AddCommand(taskPlan(a), taskStep(a), taskRun(a), taskShow(a),
+		taskAction(a, "pause", "Stop a task, which \"task run\" takes up again", (*tasks.Board).Pause),
+		taskAction(a, "remove", "Stop a task and erase it", (*tasks.Board).Delete))
 	return command
 }
 
 // onTask is inEngine for a command whose first argument is a task.
-func (a *app) onTask(work func(ctx context.Context, j job, id tasks.ID, rest []string) error) runFunc {
-	return a.inEngine(func(ctx context.Context, j job, args []string) error {
+func onTask(a *kit.App, work func(ctx context.Context, j kit.Job, id tasks.ID, rest []string) error) kit.RunFunc {
+	return a.InEngine(func(ctx context.Context, j kit.Job, args []string) error {
 		id, err := strconv.ParseInt(strings.Trim(args[0], "# \r\n"), 10, 64)
 		if err != nil {
-			return usageError("%q is not a task's number. To see them: edufeed-agent task list", args[0])
+			return kit.UsageError("%q is not a task's number. To see them: edufeed-agent task list", args[0])
 		}
 		return work(ctx, j, tasks.ID(id), args[1:])
 	})
@@ -54,67 +56,67 @@ func positive(command *cobra.Command, flag string, ok bool) error {
 	if ok || !command.Flags().Changed(flag) {
 		return nil
 	}
-	return usageError("--%s must be above zero", flag)
+	return kit.UsageError("--%s must be above zero", flag)
 }
 
 // stepList has one line for each step that was typed, or stdin for "-".
-func (j job) stepList(ctx context.Context, steps []string) (string, error) {
+func stepList(ctx context.Context, j kit.Job, steps []string) (string, error) {
 	if len(steps) == 1 && steps[0] == "-" {
-		return j.errand(ctx, readFile, "-")
+		return j.Errand(ctx, kit.ReadFile, "-")
 	}
 	return strings.Join(steps, "\n"), nil
 }
 
-func (a *app) taskNew() *cobra.Command {
+func taskNew(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "new AGENT GOAL", Short: "Make a task and print its number", Args: cobra.MinimumNArgs(2),
 		Long:    "With a folder and no level, the task may only read there. With neither, it has no tools.",
 		Example: `  edufeed-agent task new Lehrbot "Write a quiz for each worksheet" --folder ~/Lessons --level ask --minutes 15`,
 	}
-	asJSON, budget := jsonFlag(command), budgetFlags(command, tasks.DefaultBudget())
+	asJSON, budget := kit.JSONFlag(command), budgetFlags(command, tasks.DefaultBudget())
 	level, folder := toolFlags(command)
 	steps := command.Flags().StringArray("step", nil, "a step, instead of the model's plan; may be repeated; - reads one in each line from stdin")
-	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, goal []string) (err error) {
-		draft := tasks.Draft{Agent: agent.PubKey, Goal: strings.Join(goal, " "), Level: private.Level(*level), Folder: j.path(*folder)}
+	command.RunE = a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, goal []string) (err error) {
+		draft := tasks.Draft{Agent: agent.PubKey, Goal: strings.Join(goal, " "), Level: private.Level(*level), Folder: j.Path(*folder)}
 		if draft.Folder != "" && !command.Flags().Changed("level") {
 			draft.Level = private.ReadOnly
 		}
 		if draft.Budget, err = budget(); err != nil {
 			return err
 		}
-		if draft.Steps, err = j.stepList(ctx, *steps); err != nil {
+		if draft.Steps, err = stepList(ctx, j, *steps); err != nil {
 			return err
 		}
 		task, err := j.Engine.Tasks().New(ctx, draft)
 		if err != nil {
 			return err
 		}
-		if j.remindOfSwitch(task.Level); *asJSON {
-			return j.json(task)
+		if remindOfSwitch(j, task.Level); *asJSON {
+			return j.JSON(task)
 		}
-		j.say("%s", task.ID)
-		j.note("Next: edufeed-agent task run %s", task.ID)
+		j.Say("%s", task.ID)
+		j.Hint("Next: edufeed-agent task run %s", task.ID)
 		return nil
 	})
 	return command
 }
 
-func (a *app) taskPlan() *cobra.Command {
+func taskPlan(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "plan TASK [STEP…]", Short: "Have the model split the goal into steps, or list them yourself", Args: cobra.MinimumNArgs(1),
 		Long: "Your steps replace those that are not finished; - reads one in each line from stdin. A task that has steps keeps them otherwise.",
 	}
-	asJSON := jsonFlag(command)
-	command.RunE = a.onTask(func(ctx context.Context, j job, id tasks.ID, steps []string) error {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = onTask(a, func(ctx context.Context, j kit.Job, id tasks.ID, steps []string) error {
 		board := j.Engine.Tasks()
 		task, err := board.Show(id)
 		if len(steps) > 0 && err == nil {
 			var list string
-			if list, err = j.stepList(ctx, steps); err == nil {
+			if list, err = stepList(ctx, j, steps); err == nil {
 				err = board.SetSteps(id, list)
 			}
 		} else if len(task.Steps) == 0 && err == nil {
-			_, err = j.attend(ctx, id, true, func() (*tasks.Run, error) { return board.Plan(id) })
+			_, err = attend(ctx, j, id, true, func() (*tasks.Run, error) { return board.Plan(id) })
 		}
 		if err == nil {
 			task, err = board.Show(id)
@@ -125,33 +127,33 @@ func (a *app) taskPlan() *cobra.Command {
 		case len(task.Steps) == 0:
 			return task.Why
 		case *asJSON:
-			return j.json(task)
+			return j.JSON(task)
 		}
 		for _, step := range task.Steps {
-			j.say("%s. %s", step.Number, step.Text)
+			j.Say("%s. %s", step.Number, step.Text)
 		}
 		return nil
 	})
 	return command
 }
 
-func (a *app) taskStep() *cobra.Command {
-	return a.working(&cobra.Command{Use: "step TASK", Short: "Work on a task's next step"}, new(1))
+func taskStep(a *kit.App) *cobra.Command {
+	return working(a, &cobra.Command{Use: "step TASK", Short: "Work on a task's next step"}, new(1))
 }
 
-func (a *app) taskRun() *cobra.Command {
+func taskRun(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "run TASK", Short: "Work on a task until it is done or its budget is used up",
 		Long: `Plans first if the task has no steps. Ctrl-C pauses it. A finished step is never repeated.
 The exit code is 1 if the task stops early; the budget flags then let it go on.`,
 	}
-	return a.working(command, command.Flags().Int("max-steps", 0, "pause after this many steps"))
+	return working(a, command, command.Flags().Int("max-steps", 0, "pause after this many steps"))
 }
 
-func (a *app) working(command *cobra.Command, maxSteps *int) *cobra.Command {
-	asJSON, budget := jsonFlag(command), budgetFlags(command, tasks.Amount{})
+func working(a *kit.App, command *cobra.Command, maxSteps *int) *cobra.Command {
+	asJSON, budget := kit.JSONFlag(command), budgetFlags(command, tasks.Amount{})
 	command.Args = cobra.ExactArgs(1)
-	command.RunE = a.onTask(func(ctx context.Context, j job, id tasks.ID, _ []string) error {
+	command.RunE = onTask(a, func(ctx context.Context, j kit.Job, id tasks.ID, _ []string) error {
 		board := j.Engine.Tasks()
 		change, err := budget()
 		if err = errors.Join(err, positive(command, "max-steps", *maxSteps > 0)); err != nil {
@@ -160,30 +162,30 @@ func (a *app) working(command *cobra.Command, maxSteps *int) *cobra.Command {
 		if err := board.SetBudget(id, change); err != nil {
 			return err
 		}
-		task, err := j.attend(ctx, id, *asJSON, func() (*tasks.Run, error) { return board.Start(id, *maxSteps) })
+		task, err := attend(ctx, j, id, *asJSON, func() (*tasks.Run, error) { return board.Start(id, *maxSteps) })
 		if err == nil && *asJSON {
-			err = j.json(task)
+			err = j.JSON(task)
 		}
 		switch {
 		case err != nil:
 			return err
 		case task.State == tasks.OutOfBudget:
-			return failure("%v\nTo go on, raise it: edufeed-agent task run %d --turns N --tokens N --minutes N", task.Why, id)
+			return kit.Failure("%v\nTo go on, raise it: edufeed-agent task run %d --turns N --tokens N --minutes N", task.Why, id)
 		case !task.AsAsked:
-			j.remindOfSwitch(task.Level)
+			remindOfSwitch(j, task.Level)
 			return task.Why
 		}
-		j.note("%s", task.Why)
+		j.Hint("%s", task.Why)
 		return nil
 	})
 	return command
 }
 
 // attend follows a run to its end. After a handover it goes on with the same run, under the same limit.
-func (j job) attend(ctx context.Context, id tasks.ID, quiet bool, start func() (*tasks.Run, error)) (tasks.Task, error) {
+func attend(ctx context.Context, j kit.Job, id tasks.ID, quiet bool, start func() (*tasks.Run, error)) (tasks.Task, error) {
 	board := j.Engine.Tasks()
 	if j.Note != "" {
-		j.note("The app started or ended meanwhile. The task goes on.")
+		j.Hint("The app started or ended meanwhile. The task goes on.")
 		start = func() (*tasks.Run, error) { return board.Continue(id) }
 	}
 	run, err := start()
@@ -191,7 +193,7 @@ func (j job) attend(ctx context.Context, id tasks.ID, quiet bool, start func() (
 		return tasks.Task{}, err
 	}
 	_ = j.Remember("begun") // a caller that is gone cancels the command
-	printer := j.printer(ctx, quiet)
+	printer := newPrinter(ctx, j, quiet)
 	defer printer.Close()
 	for i := 0; ctx.Err() == nil; i++ {
 		turn := run.Turn(ctx, i)
@@ -199,9 +201,9 @@ func (j job) attend(ctx context.Context, id tasks.ID, quiet bool, start func() (
 			break
 		}
 		if step := turn.Progress().Step; step == 0 {
-			j.note("Planning…")
+			j.Hint("Planning…")
 		} else if task, err := board.Show(id); err == nil && step <= len(task.Steps) {
-			j.note("Step %s of %s: %s", step, len(task.Steps), task.Steps[step-1].Text)
+			j.Hint("Step %s of %s: %s", step, len(task.Steps), task.Steps[step-1].Text)
 			printer.Follow(turn)
 		}
 	}
@@ -217,17 +219,17 @@ func (j job) attend(ctx context.Context, id tasks.ID, quiet bool, start func() (
 	return task, err
 }
 
-func (a *app) taskAction(verb, short string, act func(*tasks.Board, tasks.ID) error) *cobra.Command {
+func taskAction(a *kit.App, verb, short string, act func(*tasks.Board, tasks.ID) error) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " TASK", Short: short, Args: cobra.ExactArgs(1),
-		RunE: a.onTask(func(_ context.Context, j job, id tasks.ID, _ []string) error { return act(j.Engine.Tasks(), id) }),
+		RunE: onTask(a, func(_ context.Context, j kit.Job, id tasks.ID, _ []string) error { return act(j.Engine.Tasks(), id) }),
 	}
 }
 
-func (a *app) taskList() *cobra.Command {
+func taskList(a *kit.App) *cobra.Command {
 	command := &cobra.Command{Use: "list [AGENT]", Short: "List the tasks, newest first", Args: cobra.MaximumNArgs(1)}
-	asJSON := jsonFlag(command)
-	command.RunE = a.inEngine(func(_ context.Context, j job, args []string) (err error) {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = a.InEngine(func(_ context.Context, j kit.Job, args []string) (err error) {
 		var agent engine.Agent
 		if len(args) > 0 {
 			if agent, err = j.Engine.Find(args[0]); err != nil {
@@ -239,16 +241,16 @@ func (a *app) taskList() *cobra.Command {
 		case err != nil:
 			return err
 		case *asJSON:
-			return j.json(all)
+			return j.JSON(all)
 		case len(all) == 0:
-			j.note("There are no tasks. To make one: edufeed-agent task new AGENT GOAL")
+			j.Hint("There are no tasks. To make one: edufeed-agent task new AGENT GOAL")
 			return nil
 		}
-		j.table(func(o output) {
-			o.say("TASK\tAGENT\tSTATE\tSTEPS\tGOAL")
+		j.Table(func(o kit.Output) {
+			o.Say("TASK\tAGENT\tSTATE\tSTEPS\tGOAL")
 			for _, task := range all {
 				agent, _ := j.Engine.Find(string(task.Agent)) // its tasks go with it
-				o.say("%s\t%s\t%s\t%s/%s\t%s", task.ID, agent.Name, task.State, task.Done, len(task.Steps), private.Title(task.Goal))
+				o.Say("%s\t%s\t%s\t%s/%s\t%s", task.ID, agent.Name, task.State, task.Done, len(task.Steps), private.Title(task.Goal))
 			}
 		})
 		return nil
@@ -256,18 +258,18 @@ func (a *app) taskList() *cobra.Command {
 	return command
 }
 
-func (a *app) taskShow() *cobra.Command {
+func taskShow(a *kit.App) *cobra.Command {
 	command := &cobra.Command{Use: "show TASK", Short: "Show a task's steps, results, usage and log", Args: cobra.ExactArgs(1)}
-	asJSON := jsonFlag(command)
-	command.RunE = a.onTask(func(_ context.Context, j job, id tasks.ID, _ []string) error {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = onTask(a, func(_ context.Context, j kit.Job, id tasks.ID, _ []string) error {
 		task, err := j.Engine.Tasks().Show(id)
 		switch {
 		case err != nil:
 			return err
 		case *asJSON:
-			return j.json(task)
+			return j.JSON(task)
 		}
-		return live.PrintTask(j.stdout, task)
+		return live.PrintTask(j.Out, task)
 	})
 	return command
 }

@@ -1,4 +1,4 @@
-package cli
+package kit
 
 import (
 	"fmt"
@@ -9,100 +9,101 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 )
 
-const notRunning = "Edufeed Agent is not running, so no agent answers. To start it: edufeed-agent run"
+// NotRunning tells how to bring the agents online.
+const NotRunning = "Edufeed Agent is not running, so no agent answers. To start it: edufeed-agent run"
 
 var shellWord = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
-// handle is how to name an agent in a command that the user will paste.
-func (j job) handle(agent engine.Agent) string {
+// Handle is how to name an agent in a command that the user will paste.
+func (j Job) Handle(agent engine.Agent) string {
 	if found, err := j.Engine.Find(agent.Name); err == nil && found.PubKey == agent.PubKey && shellWord.MatchString(agent.Name) {
 		return agent.Name
 	}
 	return agent.PubKey.Short()
 }
 
-// shellQuote makes one word of a stranger's text, in a command that the user will paste.
-func shellQuote(text string) string {
+// ShellQuote makes one word of a stranger's text, in a command that the user will paste.
+func ShellQuote(text string) string {
 	if strings.ContainsAny(text, "\"$`\\!") {
 		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 	}
 	return `"` + text + `"`
 }
 
-// row prints an agent's state, and its problem with the fix.
-func (j job) row(agent engine.Agent) {
+// Row prints an agent's state, and its problem with the fix.
+func (j Job) Row(agent engine.Agent) {
 	line, running := agent.Name, j.Engine.Snapshot().Running
 	if !strings.Contains(line, agent.PubKey.Short()) {
 		line += " (" + agent.PubKey.Short() + ")"
 	}
 	line += ": " + string(agent.State)
 	if len(agent.Groups) > 0 {
-		line += ", in " + groupNames(agent)
+		line += ", in " + GroupNames(agent)
 	}
 	if agent.Waiting > 0 {
 		line += fmt.Sprintf(", %d waiting", agent.Waiting)
 	}
-	j.say("%s", line)
+	j.Say("%s", line)
 	if agent.Problem != nil {
-		j.say("  %s", agent.Problem.Text)
-		j.say("  Next: %s", remedy(*agent.Problem, agent, j.handle(agent)))
+		j.Say("  %s", agent.Problem.Text)
+		j.Say("  Next: %s", Remedy(*agent.Problem, agent, j.Handle(agent)))
 		if agent.Problem.Fix == engine.FixEditor && !running {
-			j.say("  What you change there arrives once the app runs: edufeed-agent run")
+			j.Say("  What you change there arrives once the app runs: edufeed-agent run")
 		}
 	} else if agent.State == engine.Stopped && running {
-		j.say("  To start it: edufeed-agent agent start %s", j.handle(agent))
+		j.Say("  To start it: edufeed-agent agent start %s", j.Handle(agent))
 	} else if agent.Site == "" && len(agent.Groups) == 0 {
-		j.say("  Next: %s", remedy(engine.Problem{Fix: engine.FixGroups}, agent, j.handle(agent)))
+		j.Say("  Next: %s", Remedy(engine.Problem{Fix: engine.FixGroups}, agent, j.Handle(agent)))
 	}
 }
 
-func groupNames(agent engine.Agent) string {
+func GroupNames(agent engine.Agent) string {
 	names := make([]string, len(agent.Groups))
 	for i, group := range agent.Groups {
 		if names[i] = group.Name; group.Name == "" {
 			names[i] = group.ID
 		}
 	}
-	return list(names)
+	return List(names)
 }
 
-// nextSteps prints the problems of the whole app, or else what a newcomer does next.
-func (o output) nextSteps(snapshot engine.Snapshot) {
+// NextSteps prints the problems of the whole app, or else what a newcomer does next.
+func (o Output) NextSteps(snapshot engine.Snapshot) {
 	blocked := false
 	for _, problem := range snapshot.Problems {
-		o.say("\n%s", problem.Text)
+		o.Say("\n%s", problem.Text)
 		if problem.Code != engine.CodeKeysInFile {
 			blocked = true
-			o.say("  Next: %s", remedy(problem, engine.Agent{}, ""))
+			o.Say("  Next: %s", Remedy(problem, engine.Agent{}, ""))
 		}
 	}
 	switch {
 	case blocked || len(snapshot.Agents) > 0:
 	case snapshot.Site == "":
-		o.say("No site is set. Next: edufeed-agent setup URL")
-		o.say("For an agent that needs no website: edufeed-agent agent new")
+		o.Say("No site is set. Next: edufeed-agent setup URL")
+		o.Say("For an agent that needs no website: edufeed-agent agent new")
 	default:
-		o.say("There is no agent yet. Next: edufeed-agent pair")
+		o.Say("There is no agent yet. Next: edufeed-agent pair")
 	}
 }
 
 // withRemedy adds the fix to an error that is due to an unusable file.
-func (j job) withRemedy(err error) error {
+func (j Job) withRemedy(err error) error {
 	for _, problem := range j.Engine.Snapshot().Problems {
 		if err != nil && problem.Fix == engine.FixMoveAside && strings.Contains(err.Error(), problem.Target) {
-			return fmt.Errorf("%w\nNext: %s", err, remedy(problem, engine.Agent{}, ""))
+			return fmt.Errorf("%w\nNext: %s", err, Remedy(problem, engine.Agent{}, ""))
 		}
 	}
 	return err
 }
 
-// remedy is the command line's counterpart of the button beside a problem.
-func remedy(problem engine.Problem, agent engine.Agent, handle string) string {
+// Remedy is the command line's counterpart of the button beside a problem.
+func Remedy(problem engine.Problem, agent engine.Agent, handle string) string {
 	switch problem.Fix {
 	case engine.FixSettings:
 		return settingsRemedy(problem, agent, handle)
 	case engine.FixRuntimes:
-		return runtimeRemedy(string(problem.Code), problem.Target)
+		return RuntimeRemedy(string(problem.Code), problem.Target)
 	case engine.FixEditor:
 		return "open " + problem.Target
 	case engine.FixGroups:
@@ -141,4 +142,16 @@ func settingsRemedy(problem engine.Problem, agent engine.Agent, handle string) s
 		return set + " base-url=URL model=NAME"
 	}
 	return set + " model=NAME"
+}
+
+// RuntimeRemedy is the command that fixes a problem of Claude Code or Codex.
+func RuntimeRemedy(code, runtime string) string {
+	install := "edufeed-agent runtime install " + runtime
+	switch {
+	case strings.HasPrefix(code, "signin:"):
+		return "edufeed-agent runtime login " + runtime
+	case code == string(engine.CodeNodeMissing):
+		return "install Node.js, or name its folder in EDUFEED_AGENT_NODE_DIR; then: " + install
+	}
+	return install
 }

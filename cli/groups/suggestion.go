@@ -1,4 +1,4 @@
-package cli
+package groups
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/transcript"
 )
@@ -15,18 +16,19 @@ import (
 // finishedShown is how many decided suggestions `list --all` shows.
 const finishedShown = 200
 
-func (a *app) suggestionCommand() *cobra.Command {
+// SuggestionCommand is `suggestion`.
+func SuggestionCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{Use: "suggestion", Short: "Decide on drafts, and on what MCP clients propose"}
-	command.AddCommand(a.suggestionList(), a.suggestionAccept(),
-		a.deciding("decline ID [REASON]", "Post nothing; an asker gets one notice, without the reason", 1, (*engine.Engine).DeclineSuggestion),
-		a.deciding("reply ID REMARK", "Have the agent draft again, or answer the MCP client", 2, (*engine.Engine).ReplyToSuggestion))
+	command.AddCommand(suggestionList(a), suggestionAccept(a),
+		deciding(a, "decline ID [REASON]", "Post nothing; an asker gets one notice, without the reason", 1, (*engine.Engine).DeclineSuggestion),
+		deciding(a, "reply ID REMARK", "Have the agent draft again, or answer the MCP client", 2, (*engine.Engine).ReplyToSuggestion))
 	return command
 }
 
-func (a *app) suggestionList() *cobra.Command {
+func suggestionList(a *kit.App) *cobra.Command {
 	command := &cobra.Command{Use: "list [AGENT]", Short: "List the suggestions that are still open, oldest first", Args: cobra.MaximumNArgs(1)}
-	all, asJSON := command.Flags().Bool("all", false, fmt.Sprintf("add the last %d that have been decided", finishedShown)), jsonFlag(command)
-	command.RunE = a.inEngine(func(ctx context.Context, j job, args []string) error {
+	all, asJSON := command.Flags().Bool("all", false, fmt.Sprintf("add the last %d that have been decided", finishedShown)), kit.JSONFlag(command)
+	command.RunE = a.InEngine(func(ctx context.Context, j kit.Job, args []string) error {
 		var query engine.SuggestionQuery
 		if *all {
 			query.Finished = finishedShown
@@ -42,12 +44,12 @@ func (a *app) suggestionList() *cobra.Command {
 		case err != nil:
 			return err
 		case *asJSON:
-			return j.json(listed(suggestions))
+			return j.JSON(listed(suggestions))
 		case len(suggestions) == 0:
-			j.note("No suggestion is waiting.")
+			j.Hint("No suggestion is waiting.")
 		}
 		for _, s := range suggestions {
-			j.showSuggestion(s)
+			showSuggestion(j.Output, s)
 		}
 		return nil
 	})
@@ -70,16 +72,16 @@ func listed(suggestions []engine.Suggestion) []listedSuggestion {
 	return all
 }
 
-func (o output) showSuggestion(s engine.Suggestion) {
+func showSuggestion(o kit.Output, s engine.Suggestion) {
 	state := string(s.State)
 	if s.Posting {
 		state += ", not posted yet"
 	}
-	o.say("%s  %s by %s in %s (%s)", s.ID, s.Kind, s.AgentName, s.Group.Name, state)
+	o.Say("%s  %s by %s in %s (%s)", s.ID, s.Kind, s.AgentName, s.Group.Name, state)
 	part := func(title, text string) {
-		o.say("  %s:", title)
+		o.Say("  %s:", title)
 		for line := range strings.Lines(text) {
-			o.say("    %s", strings.TrimRight(line, "\r\n"))
+			o.Say("    %s", strings.TrimRight(line, "\r\n"))
 		}
 	}
 	if s.About != nil {
@@ -90,43 +92,43 @@ func (o output) showSuggestion(s engine.Suggestion) {
 		part(map[bool]string{true: "You", false: "MCP client"}[remark.ByOwner], remark.Text)
 	}
 	if !s.Setback.IsZero() {
-		o.say("  %s", s.Setback)
+		o.Say("  %s", s.Setback)
 	}
 }
 
-func (a *app) suggestionAccept() *cobra.Command {
+func suggestionAccept(a *kit.App) *cobra.Command {
 	var command *cobra.Command
 	var edited string
-	command = a.deciding("accept ID [TEXT]", "Post a suggestion, or TEXT in its place", 1, nil)
+	command = deciding(a, "accept ID [TEXT]", "Post a suggestion, or TEXT in its place", 1, nil)
 	command.Flags().StringVar(&edited, "text", "", "the same as TEXT")
-	command.RunE = a.inEngine(func(ctx context.Context, j job, args []string) error {
+	command.RunE = a.InEngine(func(ctx context.Context, j kit.Job, args []string) error {
 		var text *string
 		switch {
 		case len(args) > 1 && command.Flags().Changed("text"):
-			return usageError("Give the text once: as TEXT or with --text.")
+			return kit.UsageError("Give the text once: as TEXT or with --text.")
 		case len(args) > 1:
 			text = new(strings.Join(args[1:], " "))
 		case command.Flags().Changed("text"):
 			text = &edited
 		}
-		return j.decide(ctx, args[0], func(id engine.SuggestionID) error { return j.Engine.AcceptSuggestion(id, text) })
+		return settle(ctx, j, args[0], func(id engine.SuggestionID) error { return j.Engine.AcceptSuggestion(id, text) })
 	})
 	return command
 }
 
-func (a *app) deciding(use, short string, leastArgs int, decide func(*engine.Engine, engine.SuggestionID, string) error) *cobra.Command {
+func deciding(a *kit.App, use, short string, leastArgs int, decide func(*engine.Engine, engine.SuggestionID, string) error) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: cobra.MinimumNArgs(leastArgs),
-		RunE: a.inEngine(func(ctx context.Context, j job, args []string) error {
-			return j.decide(ctx, args[0], func(id engine.SuggestionID) error { return decide(j.Engine, id, strings.Join(args[1:], " ")) })
+		RunE: a.InEngine(func(ctx context.Context, j kit.Job, args []string) error {
+			return settle(ctx, j, args[0], func(id engine.SuggestionID) error { return decide(j.Engine, id, strings.Join(args[1:], " ")) })
 		}),
 	}
 }
 
-func (j job) decide(ctx context.Context, number string, decide func(engine.SuggestionID) error) error {
+func settle(ctx context.Context, j kit.Job, number string, decide func(engine.SuggestionID) error) error {
 	id, err := strconv.ParseInt(strings.Trim(number, " #"), 10, 64)
 	if err != nil {
-		return usageError("%q is not a suggestion's number. To see them: edufeed-agent suggestion list", number)
+		return kit.UsageError("%q is not a suggestion's number. To see them: edufeed-agent suggestion list", number)
 	}
 	if err := decide(engine.SuggestionID(id)); err != nil {
 		return err
@@ -136,15 +138,15 @@ func (j job) decide(ctx context.Context, number string, decide func(engine.Sugge
 	case err != nil:
 		return err
 	case s.Posting:
-		j.say("Suggestion %s is %s, but not in the group yet. That follows once the app runs and reaches the relay.", id, s.State)
+		j.Say("Suggestion %s is %s, but not in the group yet. That follows once the app runs and reaches the relay.", id, s.State)
 	case !s.Setback.IsZero() && s.State != engine.SuggestionDrafting:
-		return failure("Suggestion %d is %s. %v", id, s.State, s.Setback)
+		return kit.Failure("Suggestion %d is %s. %v", id, s.State, s.Setback)
 	case s.State == engine.SuggestionDrafting:
-		j.say("%s will draft suggestion %s again as soon as it can answer.", s.AgentName, id)
+		j.Say("%s will draft suggestion %s again as soon as it can answer.", s.AgentName, id)
 	case s.State == engine.SuggestionAccepted && s.Kind != engine.SuggestedReport:
-		j.say("Suggestion %s is posted in %s.", id, s.Group.Name)
+		j.Say("Suggestion %s is posted in %s.", id, s.Group.Name)
 	default:
-		j.say("Suggestion %s is %s.", id, s.State)
+		j.Say("Suggestion %s is %s.", id, s.State)
 	}
 	return nil
 }

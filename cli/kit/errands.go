@@ -1,4 +1,4 @@
-package cli
+package kit
 
 import (
 	"context"
@@ -15,26 +15,26 @@ import (
 
 // What a command can ask of the caller's process, and the errand's text.
 const (
-	askLine     = "line"    // the question
+	AskLine     = "line"    // the question
 	askYesOrNo  = "confirm" // the question
-	askSecret   = "secret"  // the prompt
-	readFile    = "file"    // its path, or - for stdin
-	openBrowser = "browse"  // the address
+	AskSecret   = "secret"  // the prompt
+	ReadFile    = "file"    // its path, or - for stdin
+	OpenBrowser = "browse"  // the address
 	runProgram  = "program" // a proc.Spec in JSON
 )
 
 func runErrand(ctx context.Context, errand instance.Errand) (string, error) {
 	switch errand.Kind {
-	case askLine:
+	case AskLine:
 		return terminal.Ask(ctx, errand.Text)
 	case askYesOrNo:
 		yes, err := terminal.Confirm(ctx, errand.Text)
 		return strconv.FormatBool(yes), err
-	case askSecret:
+	case AskSecret:
 		return terminal.Secret(ctx, errand.Text)
-	case readFile:
+	case ReadFile:
 		return terminal.ReadFile(ctx, errand.Text, engine.ReadText)
-	case openBrowser:
+	case OpenBrowser:
 		return "", terminal.OpenBrowser(errand.Text)
 	case runProgram:
 		var spec proc.Spec
@@ -46,27 +46,30 @@ func runErrand(ctx context.Context, errand instance.Errand) (string, error) {
 	return "", fmt.Errorf("the running app is of another version (it asks for %q); restart it", errand.Kind)
 }
 
-func (j job) errand(ctx context.Context, kind, text string) (string, error) {
+// Errand has the caller's process do one of them.
+func (j Job) Errand(ctx context.Context, kind, text string) (string, error) {
 	return j.Ask(ctx, instance.Errand{Kind: kind, Text: text})
 }
 
-func (j job) confirm(ctx context.Context, question string) (bool, error) {
-	answer, err := j.errand(ctx, askYesOrNo, question)
+// Confirm asks on the caller's terminal.
+func (j Job) Confirm(ctx context.Context, question string) (bool, error) {
+	answer, err := j.Errand(ctx, askYesOrNo, question)
 	return answer == "true", err
 }
 
-func (j job) runOnTerminal(ctx context.Context, spec proc.Spec) error {
+// RunOnTerminal gives the caller's terminal to a program.
+func (j Job) RunOnTerminal(ctx context.Context, spec proc.Spec) error {
 	encoded, err := json.Marshal(spec)
 	if err == nil {
-		_, err = j.errand(ctx, runProgram, string(encoded))
+		_, err = j.Errand(ctx, runProgram, string(encoded))
 	}
 	return err
 }
 
-// once is for work that must not start again when the engine changes hands: it gets to finish first.
-func (j job) once(ctx context.Context, ifBrokenOff string, work func(context.Context) error) error {
+// Once is for work that must not start again when the engine changes hands: it gets to finish first.
+func (j Job) Once(ctx context.Context, ifBrokenOff string, work func(context.Context) error) error {
 	if j.Note != "" {
-		return failure("The app started or ended meanwhile. %s", ifBrokenOff)
+		return Failure("The app started or ended meanwhile. %s", ifBrokenOff)
 	}
 	if err := j.Remember("begun"); err != nil {
 		return err

@@ -1,19 +1,21 @@
-package cli
+// Package talk has the commands for the owner's private turns: ask, task and the set-up of their tools.
+package talk
 
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/live"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/private"
 )
 
-func (a *app) askCommand() *cobra.Command {
+// AskCommand is `ask`.
+func AskCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "ask AGENT PROMPT", Short: "Get a private answer; nothing is posted", Args: cobra.MinimumNArgs(2),
 		Long: `Streams the agent's answer, also while the agent is stopped. PROMPT - is read from stdin. Ctrl-C cancels.
@@ -21,54 +23,46 @@ The chat is kept, and the window lists it. Tools are off until "agent tools" and
 their requests are asked on a terminal, and denied without one.`,
 		Example: `  edufeed-agent ask Lehrbot "Write three questions on this text." --file text.pdf
   edufeed-agent ask Lehrbot --as-class "What is a fraction?"`,
-		ValidArgsFunction: a.completeAgent,
+		ValidArgsFunction: a.CompleteAgent,
 	}
 	var draft private.Draft
-	asJSON, flags := jsonFlag(command), command.Flags()
+	asJSON, flags := kit.JSONFlag(command), command.Flags()
 	files := flags.StringArray("file", nil, "attach a text, a PDF or an image; may be repeated")
 	flags.StringVar(&draft.Effort, "effort", "", "how long the model thinks, such as low, medium or high")
 	flags.BoolVar(&draft.AsClass, "as-class", false, "answer exactly as in a group")
 	flags.Int64Var((*int64)(&draft.Chat), "chat", 0, "go on in this chat, whose number --json gives")
-	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, words []string) (err error) {
+	command.RunE = a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, words []string) (err error) {
 		if j.Note != "" {
-			return failure("%s", j.Note) // a turn is never run again
+			return kit.Failure("%s", j.Note) // a turn is never run again
 		}
 		if draft.AsClass && draft.Effort != "" {
-			return usageError("--as-class answers with the agent's own effort; leave --effort out")
+			return kit.UsageError("--as-class answers with the agent's own effort; leave --effort out")
 		}
 		if draft.Agent, draft.Prompt = agent.PubKey, strings.Join(words, " "); draft.Prompt == "-" {
-			if draft.Prompt, err = j.errand(ctx, readFile, "-"); err != nil {
+			if draft.Prompt, err = j.Errand(ctx, kit.ReadFile, "-"); err != nil {
 				return err
 			}
 		}
 		for _, path := range *files {
-			file, err := j.Engine.Private().Attach(ctx, agent.PubKey, j.path(path), draft.Files)
+			file, err := j.Engine.Private().Attach(ctx, agent.PubKey, j.Path(path), draft.Files)
 			if err != nil {
 				return err
 			}
 			draft.Files = append(draft.Files, file)
 		}
-		return j.ask(ctx, draft, *asJSON)
+		return stream(ctx, j, draft, *asJSON)
 	})
 	return command
 }
 
-// path is a path as the caller means it.
-func (j job) path(typed string) string {
-	if typed = private.ExpandPath(typed); typed == "" || filepath.IsAbs(typed) {
-		return typed
-	}
-	return filepath.Join(j.Dir, typed)
-}
-
-func (j job) ask(ctx context.Context, draft private.Draft, asJSON bool) error {
+func stream(ctx context.Context, j kit.Job, draft private.Draft, asJSON bool) error {
 	turn, err := j.Engine.Private().Send(ctx, draft)
 	if err != nil {
 		return awaitHandover(ctx, err)
 	}
 	_ = j.Remember("The app started or ended meanwhile, so the answer was cut short. Ask again.") // a caller that is gone cancels the command
 	defer context.AfterFunc(ctx, turn.Stop)()
-	printer := j.printer(ctx, asJSON)
+	printer := newPrinter(ctx, j, asJSON)
 	defer printer.Close()
 	printer.Follow(turn)
 	exchange, err := turn.Wait()
@@ -76,10 +70,10 @@ func (j job) ask(ctx context.Context, draft private.Draft, asJSON bool) error {
 		_ = j.Remember(err.Error())
 	}
 	if asJSON {
-		err = errors.Join(err, j.json(exchange))
+		err = errors.Join(err, j.JSON(exchange))
 	}
 	if errors.Is(err, private.ErrStopped) {
-		return failure("The answer was stopped.")
+		return kit.Failure("The answer was stopped.")
 	}
 	return err
 }
@@ -92,10 +86,10 @@ func awaitHandover(ctx context.Context, err error) error {
 	return err
 }
 
-func (j job) printer(ctx context.Context, quiet bool) *live.Printer {
-	options := live.Options{Stdout: j.stdout, Stderr: j.stderr, Quiet: quiet, Decide: j.Engine.Private().Decide}
+func newPrinter(ctx context.Context, j kit.Job, quiet bool) *live.Printer {
+	options := live.Options{Stdout: j.Out, Stderr: j.Err, Quiet: quiet, Decide: j.Engine.Private().Decide}
 	if j.StdinTerminal {
-		options.Confirm = j.confirm
+		options.Confirm = j.Confirm
 	}
 	return live.New(ctx, options)
 }

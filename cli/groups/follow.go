@@ -1,4 +1,4 @@
-package cli
+package groups
 
 import (
 	"context"
@@ -6,22 +6,24 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/terminal"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 )
 
-func (a *app) followCommand() *cobra.Command {
+// FollowCommand is `follow`.
+func FollowCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{Use: "follow", Short: "Choose whose public notes an agent has as background"}
-	a.addAgentCommands(command,
-		a.followChange("add", "Follow people, whose recent notes the model then gets as background", (*engine.Engine).Follow),
-		a.followChange("remove", "Stop following people, and erase their notes", (*engine.Engine).Unfollow),
-		a.followList(), a.followImport(),
+	a.AddAgentCommands(command,
+		followChange(a, "add", "Follow people, whose recent notes the model then gets as background", (*engine.Engine).Follow),
+		followChange(a, "remove", "Stop following people, and erase their notes", (*engine.Engine).Unfollow),
+		followList(a), followImport(a),
 	)
 	return command
 }
 
-func (a *app) followChange(verb, short string, change func(*engine.Engine, ident.PubKey, ...ident.PubKey) error) *cobra.Command {
+func followChange(a *kit.App, verb, short string, change func(*engine.Engine, ident.PubKey, ...ident.PubKey) error) *cobra.Command {
 	var people []ident.PubKey
 	return &cobra.Command{
 		Use: verb + " AGENT NPUB...", Short: short,
@@ -29,14 +31,14 @@ func (a *app) followChange(verb, short string, change func(*engine.Engine, ident
 			people, err = engine.ParsePeople(strings.Join(args[1:], " "))
 			return err
 		}),
-		RunE: a.onAgent(func(_ context.Context, j job, agent engine.Agent, _ []string) error {
-			return j.reportFollows(agent, change(j.Engine, agent.PubKey, people...))
+		RunE: a.OnAgent(func(_ context.Context, j kit.Job, agent engine.Agent, _ []string) error {
+			return reportFollows(j, agent, change(j.Engine, agent.PubKey, people...))
 		}),
 	}
 }
 
 // reportFollows counts an agent's follows after a change that succeeded.
-func (j job) reportFollows(before engine.Agent, err error) error {
+func reportFollows(j kit.Job, before engine.Agent, err error) error {
 	if err != nil {
 		return err
 	}
@@ -44,29 +46,29 @@ func (j job) reportFollows(before engine.Agent, err error) error {
 	if err != nil {
 		return err
 	}
-	j.say("%s follows %s (before: %s).", agent.Name, count(len(agent.Follows), "person", "people"), len(before.Follows))
+	j.Say("%s follows %s (before: %s).", agent.Name, kit.Count(len(agent.Follows), "person", "people"), len(before.Follows))
 	if len(agent.Follows) > len(before.Follows) && agent.State == engine.Stopped {
-		j.note("Their notes arrive once the agent runs. To fetch them now: edufeed-agent context refresh %s", j.handle(agent))
+		j.Hint("Their notes arrive once the agent runs. To fetch them now: edufeed-agent context refresh %s", j.Handle(agent))
 	}
 	return nil
 }
 
-func (a *app) followList() *cobra.Command {
+func followList(a *kit.App) *cobra.Command {
 	command := &cobra.Command{Use: "list AGENT", Short: "List whom an agent follows, and how many notes it has of each", Args: cobra.ExactArgs(1)}
-	asJSON := jsonFlag(command)
-	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, _ []string) error {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, _ []string) error {
 		people, err := j.Engine.Followed(ctx, agent.PubKey)
 		switch {
 		case err != nil:
 			return err
 		case *asJSON:
-			return j.json(people)
+			return j.JSON(people)
 		case len(people) == 0:
-			j.note("%s follows nobody. To change that: edufeed-agent follow add %s NPUB", agent.Name, j.handle(agent))
+			j.Hint("%s follows nobody. To change that: edufeed-agent follow add %s NPUB", agent.Name, j.Handle(agent))
 		}
-		j.table(func(t output) {
+		j.Table(func(t kit.Output) {
 			for _, one := range people {
-				t.say("%s\t%s\t%s", one.PubKey.Npub(), count(one.Notes, "note", "notes"), one.Name)
+				t.Say("%s\t%s\t%s", one.PubKey.Npub(), kit.Count(one.Notes, "note", "notes"), one.Name)
 			}
 		})
 		return nil
@@ -74,67 +76,68 @@ func (a *app) followList() *cobra.Command {
 	return command
 }
 
-func (a *app) followImport() *cobra.Command {
+func followImport(a *kit.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "import AGENT NPUB|FILE", Short: "Follow everyone on a follow list", Args: cobra.ExactArgs(2),
 		Long: `Follows everyone whom a person follows, or everyone in a kind 3 event: a file with its JSON,
 - for stdin, or the JSON itself.`,
-		RunE: a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) (err error) {
+		RunE: a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, rest []string) (err error) {
 			source := rest[0]
 			if engine.NamesFile(source) {
-				if source, err = j.errand(ctx, readFile, source); err != nil {
+				if source, err = j.Errand(ctx, kit.ReadFile, source); err != nil {
 					return err
 				}
 			}
 			_, err = j.Engine.ImportFollows(ctx, agent.PubKey, source)
-			return j.reportFollows(agent, err)
+			return reportFollows(j, agent, err)
 		}),
 	}
 }
 
-func (a *app) contextCommand() *cobra.Command {
+// ContextCommand is `context`.
+func ContextCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{Use: "context", Short: "See and refresh what the model gets besides the question"}
-	a.addAgentCommands(command, a.contextShow(), a.contextRefresh())
+	a.AddAgentCommands(command, contextShow(a), contextRefresh(a))
 	return command
 }
 
-func (a *app) contextShow() *cobra.Command {
+func contextShow(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "show AGENT [GROUP]", Short: "Print what the model would get for a new question", Args: cobra.RangeArgs(1, 2),
 		Long:    "Prints what the model would get if the owner began a thread: the system prompt, an empty line, and the turn.",
 		Example: `  edufeed-agent context show Sokrates Philosophy --question "What is virtue?"`,
 	}
 	question := command.Flags().StringP("question", "q", "", "the question's `TEXT`, by which relevant and mixed choose")
-	asJSON := jsonFlag(command)
-	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
-		group, err := j.findGroup(ctx, agent, rest)
+	asJSON := kit.JSONFlag(command)
+	command.RunE = a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, rest []string) error {
+		group, err := findGroup(ctx, j, agent, rest)
 		if err != nil && len(rest) > 0 {
 			return err
 		}
 		if err != nil {
-			j.note("No group's messages are included. %s", err)
+			j.Hint("No group's messages are included. %s", err)
 		}
 		prompt, fresh, err := j.Engine.Context(ctx, agent.PubKey, group, *question)
 		if err != nil {
 			return err
 		}
-		if j.noteStale(fresh); *asJSON {
-			return j.json(prompt)
+		if noteStale(j.Output, fresh); *asJSON {
+			return j.JSON(prompt)
 		}
-		_, err = terminal.Safe(j.stdout).Write([]byte(prompt.System + "\n\n" + prompt.Text + "\n"))
+		_, err = terminal.Safe(j.Out).Write([]byte(prompt.System + "\n\n" + prompt.Text + "\n"))
 		return err
 	})
 	return command
 }
 
-func (a *app) contextRefresh() *cobra.Command {
+func contextRefresh(a *kit.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "refresh AGENT [GROUP]", Short: "Fetch the followed people's notes again, and a group's new messages", Args: cobra.RangeArgs(1, 2),
-		RunE: a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
+		RunE: a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, rest []string) error {
 			if len(rest) > 0 {
-				group, err := j.findGroup(ctx, agent, rest)
+				group, err := findGroup(ctx, j, agent, rest)
 				if err == nil {
-					_, err = j.transcript(ctx, seat{agent, group})
+					_, err = openTranscript(ctx, j, seat{agent, group})
 				}
 				if err != nil {
 					return err
@@ -142,7 +145,7 @@ func (a *app) contextRefresh() *cobra.Command {
 			}
 			notes, err := j.Engine.RefreshNotes(ctx, agent.PubKey)
 			if err == nil {
-				j.say("%s follows %s and has %s.", agent.Name, count(len(agent.Follows), "person", "people"), count(notes, "note", "notes"))
+				j.Say("%s follows %s and has %s.", agent.Name, kit.Count(len(agent.Follows), "person", "people"), kit.Count(notes, "note", "notes"))
 			}
 			return err
 		}),

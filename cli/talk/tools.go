@@ -1,10 +1,11 @@
-package cli
+package talk
 
 import (
 	"context"
 
 	"github.com/spf13/cobra"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/private"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
@@ -35,16 +36,17 @@ func toolFlags(command *cobra.Command) (level *levelFlag, folder *string) {
 	return level, command.Flags().String("folder", "", "the working folder of the tools")
 }
 
-func (a *app) agentTools() *cobra.Command {
+// ToolsCommand is `agent tools`.
+func ToolsCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "tools AGENT", Short: "Show or set the tools of your private chats with an agent", Args: cobra.ExactArgs(1),
 		Long:    "No tool is used until \"config tools=on\". Groups never get tools.",
 		Example: "  edufeed-agent agent tools Lehrbot --level ask --folder ~/Lessons --servers mcp.json",
 	}
-	asJSON := jsonFlag(command)
+	asJSON := kit.JSONFlag(command)
 	level, folder := toolFlags(command)
 	servers := command.Flags().String("servers", "", `a file with mcpServers JSON, - for stdin, or "" for none`)
-	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, _ []string) error {
+	command.RunE = a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, _ []string) error {
 		desk, given := j.Engine.Private(), command.Flags().Changed
 		before, err := desk.Setup(ctx, agent.PubKey)
 		if err != nil {
@@ -55,10 +57,10 @@ func (a *app) agentTools() *cobra.Command {
 			setup.Level = private.Level(*level)
 		}
 		if given("folder") {
-			setup.Folder = j.path(*folder)
+			setup.Folder = j.Path(*folder)
 		}
 		if given("servers") {
-			setup.Servers, err = j.readServers(ctx, *servers)
+			setup.Servers, err = readServers(ctx, j, *servers)
 		}
 		if err == nil && setup != before {
 			err = desk.SetSetup(ctx, agent.PubKey, setup)
@@ -66,47 +68,47 @@ func (a *app) agentTools() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return j.showTools(setup, *asJSON)
+		return showTools(j, setup, *asJSON)
 	})
 	return command
 }
 
-func (j job) readServers(ctx context.Context, path string) (ident.Secret, error) {
+func readServers(ctx context.Context, j kit.Job, path string) (ident.Secret, error) {
 	if path == "" {
 		return "", nil
 	}
-	text, err := j.errand(ctx, readFile, path)
+	text, err := j.Errand(ctx, kit.ReadFile, path)
 	if err == nil && private.Clean(text) == "" {
-		err = failure(`The file is empty. To remove the MCP servers: --servers ""`)
+		err = kit.Failure(`The file is empty. To remove the MCP servers: --servers ""`)
 	}
 	return ident.Secret(text), err
 }
 
-func (j job) showTools(setup private.Setup, asJSON bool) error {
+func showTools(j kit.Job, setup private.Setup, asJSON bool) error {
 	names, err := private.ServerNames(setup.Servers)
 	if err != nil {
 		return err
 	}
 	level, on := levelFlag(setup.Level), j.Engine.Private().ToolsOn()
 	if asJSON {
-		return j.json(struct {
+		return j.JSON(struct {
 			On      bool     `json:"on"`
 			Level   string   `json:"level"`
 			Folder  string   `json:"folder"`
 			Servers []string `json:"servers"`
 		}{on, level.String(), setup.Folder, append([]string{}, names...)})
 	}
-	j.table(func(o output) {
-		o.say("Level\t%s", &level)
-		o.say("Folder\t%s", setup.Folder)
-		o.say("MCP servers\t%s", list(names))
+	j.Table(func(o kit.Output) {
+		o.Say("Level\t%s", &level)
+		o.Say("Folder\t%s", setup.Folder)
+		o.Say("MCP servers\t%s", kit.List(names))
 	})
-	j.remindOfSwitch(setup.Level)
+	remindOfSwitch(j, setup.Level)
 	return nil
 }
 
-func (j job) remindOfSwitch(level private.Level) {
+func remindOfSwitch(j kit.Job, level private.Level) {
 	if level != private.ToolsOff && !j.Engine.Private().ToolsOn() {
-		j.note("All tools are switched off. To allow them: edufeed-agent config %s=on", settings.Tools)
+		j.Hint("All tools are switched off. To allow them: edufeed-agent config %s=on", settings.Tools)
 	}
 }

@@ -1,4 +1,5 @@
-package cli
+// Package groups has the commands for an agent's groups: joining, speaking, reading, follows and suggestions.
+package groups
 
 import (
 	"cmp"
@@ -11,23 +12,25 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/cli/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 )
 
-func (a *app) groupCommand() *cobra.Command {
+// GroupCommand is `group`.
+func GroupCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "group", Short: "Find, join and leave groups, speak in them and read them",
 		Long: `GROUP is the id or name of one of the agent's groups, or an address: host'id, ws://host:port/path'id,
 a bare host for its group "_", an naddr, or the link to a group on an Edufeed site.
 Where it is in brackets, it can be left out for an agent with one group.`,
 	}
-	a.addAgentCommands(command,
-		a.groupJoin(), a.groupLeave(), a.groupList(), a.groupInfo(), a.groupSay(), a.groupSet(),
-		a.groupMute("mute", "Silence an agent in one group; questions asked meanwhile are skipped", true),
-		a.groupMute("unmute", "Let a muted agent speak again", false),
-		a.groupHistory(), a.groupExport(), a.groupStats(),
+	a.AddAgentCommands(command,
+		groupJoin(a), groupLeave(a), groupList(a), groupInfo(a), groupSay(a), groupSet(a),
+		groupMute(a, "mute", "Silence an agent in one group; questions asked meanwhile are skipped", true),
+		groupMute(a, "unmute", "Let a muted agent speak again", false),
+		groupHistory(a), groupExport(a), groupStats(a),
 	)
-	command.AddCommand(a.groupDiscover())
+	command.AddCommand(groupDiscover(a))
 	return command
 }
 
@@ -37,11 +40,11 @@ type seat struct {
 	group engine.Group
 }
 
-// inGroup is onAgent for a command whose second argument, if there is one, is one of the agent's groups.
-func (a *app) inGroup(work func(ctx context.Context, j job, s seat, rest []string) error) runFunc {
-	return a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
+// inGroup is OnAgent for a command whose second argument, if there is one, is one of the agent's groups.
+func inGroup(a *kit.App, work func(ctx context.Context, j kit.Job, s seat, rest []string) error) kit.RunFunc {
+	return a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, rest []string) error {
 		named := min(len(rest), 1)
-		group, err := j.findGroup(ctx, agent, rest[:named])
+		group, err := findGroup(ctx, j, agent, rest[:named])
 		if err != nil {
 			return err
 		}
@@ -50,7 +53,7 @@ func (a *app) inGroup(work func(ctx context.Context, j job, s seat, rest []strin
 }
 
 // findGroup takes one argument or none. While the app is closed, the website may have added groups.
-func (j job) findGroup(ctx context.Context, agent engine.Agent, named []string) (engine.Group, error) {
+func findGroup(ctx context.Context, j kit.Job, agent engine.Agent, named []string) (engine.Group, error) {
 	group, err := j.Engine.FindGroup(agent.PubKey, strings.Join(named, ""))
 	if err != nil && agent.Site != "" {
 		_, _, _ = j.Engine.Groups(ctx, agent.PubKey) // the second look tells
@@ -59,25 +62,25 @@ func (j job) findGroup(ctx context.Context, agent engine.Agent, named []string) 
 	return group, err
 }
 
-func (a *app) groupDiscover() *cobra.Command {
+func groupDiscover(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "discover RELAY [QUERY]", Short: "List a relay's groups, or search their names and descriptions", Args: cobra.MinimumNArgs(1),
 		Example: "  edufeed-agent group discover groups.example.org philosophy",
 	}
-	asJSON := jsonFlag(command)
-	command.RunE = a.inEngine(func(ctx context.Context, j job, args []string) error {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = a.InEngine(func(ctx context.Context, j kit.Job, args []string) error {
 		groups, err := j.Engine.Discover(ctx, args[0], strings.Join(args[1:], " "))
 		switch {
 		case err != nil:
 			return err
 		case *asJSON:
-			return j.json(groups)
+			return j.JSON(groups)
 		case len(groups) == 0:
-			j.note("No group was found. A relay does not list its hidden groups.")
+			j.Hint("No group was found. A relay does not list its hidden groups.")
 		}
-		j.table(func(t output) {
+		j.Table(func(t kit.Output) {
 			for _, group := range groups {
-				t.say("%s\t%s\t%s\t%.80s", group.Name, group.Place(), flagsOf(group), group.About)
+				t.Say("%s\t%s\t%s\t%.80s", group.Name, group.Place(), flagsOf(group), group.About)
 			}
 		})
 		return nil
@@ -90,10 +93,10 @@ func flagsOf(group engine.GroupInfo) string {
 	for _, flag := range group.Flags {
 		flags = append(flags, string(flag))
 	}
-	return cmp.Or(list(flags), "open")
+	return cmp.Or(kit.List(flags), "open")
 }
 
-func (a *app) groupJoin() *cobra.Command {
+func groupJoin(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "join AGENT GROUP", Short: "Ask to join a group", Args: cobra.ExactArgs(2),
 		Long: `Asks to join a group, and reports member, pending or refused (exit code 1). A pending request
@@ -101,40 +104,40 @@ takes effect by itself when an admin grants it. An invite code follows any addre
 		Example: `  edufeed-agent group join Sokrates "groups.example.org'philosophy"
   edufeed-agent group join Sokrates "naddr1…?invite=CODE"`,
 	}
-	asJSON := jsonFlag(command)
-	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, rest []string) error {
 		joined, err := j.Engine.Join(ctx, agent.PubKey, rest[0])
 		if err == nil && *asJSON {
-			err, j.stdout = j.json(joined), io.Discard
+			err, j.Out = j.JSON(joined), io.Discard
 		}
 		if err != nil {
 			return err
 		}
-		return j.reportJoin(agent, joined)
+		return reportJoin(j.Output, agent, joined)
 	})
 	return command
 }
 
-func (o output) reportJoin(agent engine.Agent, joined engine.Joined) error {
+func reportJoin(o kit.Output, agent engine.Agent, joined engine.Joined) error {
 	switch joined.Membership {
 	case engine.Member:
-		o.say("%s is a member of %s (%s).", agent.Name, joined.Name, joined.Place())
+		o.Say("%s is a member of %s (%s).", agent.Name, joined.Name, joined.Place())
 	case engine.Pending:
-		o.say("The request to join %s is pending. It takes effect when an admin adds %s (%s).", joined.Name, agent.Name, agent.PubKey.Npub())
+		o.Say("The request to join %s is pending. It takes effect when an admin adds %s (%s).", joined.Name, agent.Name, agent.PubKey.Npub())
 		if joined.Reason != "" {
-			o.say("The relay says: %s", joined.Reason)
+			o.Say("The relay says: %s", joined.Reason)
 		}
 	default:
-		return failure("The request to join %s was refused. The relay says: %q", joined.Name, joined.Reason)
+		return kit.Failure("The request to join %s was refused. The relay says: %q", joined.Name, joined.Reason)
 	}
 	return nil
 }
 
-func (j job) joinAll(ctx context.Context, agent engine.Agent, groups []engine.Group) (failures []error) {
+func JoinAll(ctx context.Context, j kit.Job, agent engine.Agent, groups []engine.Group) (failures []error) {
 	for _, group := range groups {
 		joined, err := j.Engine.Join(ctx, agent.PubKey, group.Place())
 		if err == nil {
-			err = j.reportJoin(agent, joined)
+			err = reportJoin(j.Output, agent, joined)
 		}
 		if err != nil {
 			failures = append(failures, errors.New(group.Name+": "+err.Error()))
@@ -143,11 +146,11 @@ func (j job) joinAll(ctx context.Context, agent engine.Agent, groups []engine.Gr
 	return failures
 }
 
-func (a *app) groupLeave() *cobra.Command {
+func groupLeave(a *kit.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "leave AGENT GROUP", Short: "Leave a group, and erase the agent's copy of its messages", Args: cobra.ExactArgs(2),
-		RunE: a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
-			group, err := j.findGroup(ctx, agent, rest)
+		RunE: a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, rest []string) error {
+			group, err := findGroup(ctx, j, agent, rest)
 			if err != nil {
 				// Its relay may still list the agent, after a leave that did not get through.
 				info, _ := j.Engine.GroupInfo(ctx, agent.PubKey, rest[0])
@@ -158,29 +161,29 @@ func (a *app) groupLeave() *cobra.Command {
 			if err := j.Engine.Leave(ctx, agent.PubKey, group); err != nil {
 				return err
 			}
-			j.say("%s has left %s.", agent.Name, group.Name)
+			j.Say("%s has left %s.", agent.Name, group.Name)
 			return nil
 		}),
 	}
 }
 
-func (a *app) groupList() *cobra.Command {
+func groupList(a *kit.App) *cobra.Command {
 	command := &cobra.Command{Use: "list AGENT", Short: "List an agent's groups and pending requests", Args: cobra.ExactArgs(1)}
-	asJSON := jsonFlag(command)
-	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, _ []string) error {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, _ []string) error {
 		groups, fresh, err := j.Engine.Groups(ctx, agent.PubKey)
 		if err != nil {
 			return err
 		}
-		if j.noteStale(fresh); *asJSON {
-			return j.json(groups)
+		if noteStale(j.Output, fresh); *asJSON {
+			return j.JSON(groups)
 		}
 		if len(groups) == 0 {
-			j.note("%s is in no group. To find one: edufeed-agent group discover RELAY", agent.Name)
+			j.Hint("%s is in no group. To find one: edufeed-agent group discover RELAY", agent.Name)
 		}
-		j.table(func(t output) {
+		j.Table(func(t kit.Output) {
 			for _, group := range groups {
-				t.say("%s\t%s\t%s\t%s", group.Name, group.Place(), group.Membership, speaking(group.Group))
+				t.Say("%s\t%s\t%s\t%s", group.Name, group.Place(), group.Membership, speaking(group.Group))
 			}
 		})
 		return nil
@@ -198,30 +201,30 @@ func speaking(group engine.Group) string {
 	return rate
 }
 
-func (a *app) groupInfo() *cobra.Command {
+func groupInfo(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "info AGENT [GROUP]", Short: "Show a group's description, flags and admins, and whether the agent is in it", Args: cobra.RangeArgs(1, 2),
 	}
-	asJSON := jsonFlag(command)
-	command.RunE = a.onAgent(func(ctx context.Context, j job, agent engine.Agent, rest []string) error {
+	asJSON := kit.JSONFlag(command)
+	command.RunE = a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, rest []string) error {
 		info, err := j.Engine.GroupInfo(ctx, agent.PubKey, strings.Join(rest, ""))
 		if err != nil {
 			return err
 		}
 		if *asJSON {
-			return j.json(info)
+			return j.JSON(info)
 		}
-		j.table(func(t output) {
-			t.say("Name\t%s\nAbout\t%s\nFlags\t%s", info.Name, info.About, flagsOf(info))
-			t.say("Address\t%s\n\t%s", info.Place(), info.Address)
+		j.Table(func(t kit.Output) {
+			t.Say("Name\t%s\nAbout\t%s\nFlags\t%s", info.Name, info.About, flagsOf(info))
+			t.Say("Address\t%s\n\t%s", info.Place(), info.Address)
 			for _, admin := range info.Admins {
-				t.say("Admin\t%s", person(admin))
+				t.Say("Admin\t%s", kit.Person(admin))
 			}
 			if info.Members > 0 {
-				t.say("Members\t%s", info.Members)
+				t.Say("Members\t%s", info.Members)
 			}
-			if t.say("Membership\t%s", info.Membership); info.Membership != engine.Outside {
-				t.say("Speaking\t%s", speaking(info.Group))
+			if t.Say("Membership\t%s", info.Membership); info.Membership != engine.Outside {
+				t.Say("Speaking\t%s", speaking(info.Group))
 			}
 		})
 		return nil
@@ -229,7 +232,7 @@ func (a *app) groupInfo() *cobra.Command {
 	return command
 }
 
-func (a *app) groupSay() *cobra.Command {
+func groupSay(a *kit.App) *cobra.Command {
 	var text string
 	command := &cobra.Command{
 		Use: "say AGENT GROUP TEXT", Short: "Post a message in the agent's name",
@@ -243,11 +246,11 @@ func (a *app) groupSay() *cobra.Command {
 			}
 			return nil
 		}),
-		RunE: a.inGroup(func(ctx context.Context, j job, s seat, _ []string) error {
-			return j.once(ctx, "See with `group history` whether the message arrived.", func(ctx context.Context) error {
+		RunE: inGroup(a, func(ctx context.Context, j kit.Job, s seat, _ []string) error {
+			return j.Once(ctx, "See with `group history` whether the message arrived.", func(ctx context.Context) error {
 				err := j.Engine.Say(ctx, s.agent.PubKey, s.group, text)
 				if err == nil {
-					j.say("Posted in %s.", s.group.Name)
+					j.Say("Posted in %s.", s.group.Name)
 				}
 				return err
 			})
@@ -257,20 +260,20 @@ func (a *app) groupSay() *cobra.Command {
 	return command
 }
 
-func (a *app) groupMute(verb, short string, muted bool) *cobra.Command {
+func groupMute(a *kit.App, verb, short string, muted bool) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " AGENT [GROUP]", Short: short, Args: cobra.RangeArgs(1, 2),
-		RunE: a.inGroup(func(_ context.Context, j job, s seat, _ []string) error {
+		RunE: inGroup(a, func(_ context.Context, j kit.Job, s seat, _ []string) error {
 			err := j.Engine.Mute(s.agent.PubKey, s.group, muted)
 			if err == nil {
-				j.say("%s is %sd in %s.", s.agent.Name, verb, s.group.Name)
+				j.Say("%s is %sd in %s.", s.agent.Name, verb, s.group.Name)
 			}
 			return err
 		}),
 	}
 }
 
-func (a *app) groupSet() *cobra.Command {
+func groupSet(a *kit.App) *cobra.Command {
 	var rate engine.Rate
 	return &cobra.Command{
 		Use: "set AGENT GROUP response-rate=RATE", Short: "Set how readily an agent joins in unasked",
@@ -284,10 +287,10 @@ At the last three it may join in after a pause in the talk, within its budgets.`
 			rate, err = engine.ParseRate(value)
 			return err
 		}),
-		RunE: a.inGroup(func(_ context.Context, j job, s seat, _ []string) error {
+		RunE: inGroup(a, func(_ context.Context, j kit.Job, s seat, _ []string) error {
 			err := j.Engine.SetRate(s.agent.PubKey, s.group, rate)
 			if s.group.Rate = rate; err == nil {
-				j.say("%s in %s: %s", s.agent.Name, s.group.Name, speaking(s.group))
+				j.Say("%s in %s: %s", s.agent.Name, s.group.Name, speaking(s.group))
 			}
 			return err
 		}),
