@@ -52,7 +52,7 @@ func (a *agent) row() Agent {
 		Today: dayOf(time.Now(), a.today()), EditorURL: a.editorURL(),
 		Suggestions: a.suggestions.Pending, SuggestionsRevision: a.suggestionsRevision,
 	}
-	if a.definition.MembersMayAsk && !a.usesBuzz() {
+	if a.definition.MembersMayAsk && !a.usesBuzz() && a.personalLimit() == nil {
 		row.RespondTo = Anyone
 	}
 	for _, group := range a.Groups {

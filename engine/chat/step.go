@@ -178,7 +178,7 @@ func (s *step) ask(ctx context.Context, text string) (runtimes.Answer, error) {
 	failure, _ := errors.AsType[*runtimes.Failure](err)
 	switch {
 	case err == nil:
-		s.log.Info("answered", "question", s.seq, "ms", time.Since(began).Milliseconds(),
+		s.log.Info("the model answered", "question", s.seq, "ms", time.Since(began).Milliseconds(),
 			"input", answer.Usage.Input, "output", answer.Usage.Output)
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
