@@ -15,6 +15,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 )
 
@@ -150,7 +151,7 @@ func (a *agent) saveObstacle() condition {
 
 func (a *agent) chatObstacle() condition {
 	e := a.engine
-	switch flaw := e.flaws[history.Path(e.options.Paths.Data)]; {
+	switch flaw := e.flaws[database.Path(e.options.Paths.Data)]; {
 	case a.usesBuzz() && a.Owner == "":
 		return because(NeedsSetup, CodeSidecar, lang.T("Buzz answers only the owner, and this agent has none."), FixUseBuiltin, "")
 	case a.usesBuzz():

@@ -9,6 +9,8 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/chats"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 )
 
@@ -69,7 +71,7 @@ func (e *Engine) flawLocked(path string) error {
 
 func (e *Engine) openDatabase() {
 	defer e.recountSuggestions()
-	db, err := history.Open(history.Path(e.options.Paths.Data))
+	db, err := history.Open(database.Path(e.options.Paths.Data))
 	var agents []*agent
 	e.locked(func() { agents = slices.Clone(e.agents) })
 	work := make([]workload, len(agents))
@@ -94,7 +96,7 @@ func (e *Engine) database() (*history.DB, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.db == nil {
-		return nil, errors.Join(e.flawLocked(history.Path(e.options.Paths.Data)), e.dbErr, errNoDatabase)
+		return nil, errors.Join(e.flawLocked(database.Path(e.options.Paths.Data)), e.dbErr, errNoDatabase)
 	}
 	return e.db, nil
 }
@@ -103,7 +105,7 @@ var errNoDatabase = errors.New("the database is not open")
 
 // MoveAside renames a file that a problem names, and goes on with a new one. It returns the new name.
 func (e *Engine) MoveAside(path string) (string, error) {
-	isDatabase := path == history.Path(e.options.Paths.Data)
+	isDatabase := path == database.Path(e.options.Paths.Data)
 	var flaw error
 	var db *history.DB
 	var agents []*agent
@@ -285,7 +287,7 @@ func (e *Engine) forgetLeftGroups() {
 			waiting := tx.CountWaiting(a.key)
 			retired := false
 			if e.locked(func() { a.work.waiting, retired = waiting, a.Stage == store.Retired }); retired {
-				tx.ForgetPrivate(a.key)
+				(&chats.Tx{Tx: tx.Tx}).ForgetPrivate(a.key)
 			}
 		})
 		a.update(func() { a.hasLeft = a.hasLeft || !erased })

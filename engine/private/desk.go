@@ -18,6 +18,8 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/chats"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/secrets"
 )
@@ -57,7 +59,7 @@ type Desk struct {
 	changes changes
 
 	sweeping sync.Mutex
-	swept    *history.DB
+	swept    *database.DB
 
 	// mu guards all below. Take it before a turn's.
 	mu        sync.Mutex
@@ -73,24 +75,25 @@ func New(host Host) *Desk {
 }
 
 // database first closes the exchanges that a crash has left open.
-func (d *Desk) database() (*history.DB, error) {
-	db, err := d.host.Database()
+func (d *Desk) database() (*chats.DB, error) {
+	shared, err := d.host.Database()
 	if err != nil {
 		return nil, err
 	}
+	db := &chats.DB{DB: shared.DB}
 	d.sweeping.Lock()
 	defer d.sweeping.Unlock()
-	if d.swept != db {
-		if err := db.Change((*history.Tx).InterruptAnswers); err != nil {
+	if d.swept != db.DB {
+		if err := db.Change((*chats.Tx).InterruptAnswers); err != nil {
 			return nil, d.host.StorageText(err)
 		}
-		d.swept = db
+		d.swept = db.DB
 	}
 	return db, nil
 }
 
 // Read looks into the database.
-func (d *Desk) Read(fn func(*history.Tx)) error {
+func (d *Desk) Read(fn func(*chats.Tx)) error {
 	db, err := d.database()
 	if err != nil {
 		return err
@@ -99,12 +102,12 @@ func (d *Desk) Read(fn func(*history.Tx)) error {
 }
 
 // Change writes to the database and tells the watchers.
-func (d *Desk) Change(fn func(*history.Tx)) error {
+func (d *Desk) Change(fn func(*chats.Tx)) error {
 	defer d.update(func() { d.revision++ })
 	return d.save(fn)
 }
 
-func (d *Desk) save(fn func(*history.Tx)) error {
+func (d *Desk) save(fn func(*chats.Tx)) error {
 	db, err := d.database()
 	if err != nil {
 		return err
@@ -123,15 +126,15 @@ func (d *Desk) update(fn func()) {
 }
 
 // Chats lists an agent's latest chats. With a query, only those in which its words, or longer ones, occur together.
-func (d *Desk) Chats(agent ident.PubKey, query string, limit int) (chats []Chat, err error) {
-	err = d.Read(func(tx *history.Tx) { chats = tx.Chats(agent, query, limit) })
-	return chats, err
+func (d *Desk) Chats(agent ident.PubKey, query string, limit int) (found []Chat, err error) {
+	err = d.Read(func(tx *chats.Tx) { found = tx.Chats(agent, query, limit) })
+	return found, err
 }
 
 // Exchanges is the page of a chat that ends before an exchange, or its last page for 0, oldest first.
 func (d *Desk) Exchanges(chat ChatID, before ExchangeID, limit int) (page []Exchange, err error) {
 	turn := d.Turn(chat)
-	err = d.Read(func(tx *history.Tx) {
+	err = d.Read(func(tx *chats.Tx) {
 		for _, row := range tx.ChatPage(chat, cmp.Or(before, math.MaxInt64), limit) {
 			page = append(page, exchangeOf(row))
 		}
@@ -152,14 +155,14 @@ func (d *Desk) Events(id ExchangeID) (lines string, err error) {
 	if running := d.running(func(t *Turn) bool { return t.ID == id }); len(running) > 0 {
 		return running[0].events(), nil
 	}
-	err = d.Read(func(tx *history.Tx) { lines = tx.Events(id) })
+	err = d.Read(func(tx *chats.Tx) { lines = tx.Events(id) })
 	return lines, err
 }
 
 // Delete stops a chat's turn and erases the chat with its files.
 func (d *Desk) Delete(chat ChatID) error {
 	d.stop(ErrStopped, func(t *Turn) bool { return t.Chat == chat })
-	return d.Change(func(tx *history.Tx) { tx.DeleteChat(chat) })
+	return d.Change(func(tx *chats.Tx) { tx.DeleteChat(chat) })
 }
 
 // Dismiss ends the turns of an agent whose chats are about to go.

@@ -8,19 +8,19 @@ import (
 	"time"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/chats"
 )
 
 // What front ends need of the layers below.
 type (
 	// ChatID names a chat.
-	ChatID = history.ChatID
+	ChatID = chats.ChatID
 	// Chat is an entry of the list of chats.
-	Chat = history.Chat
+	Chat = chats.Chat
 	// ExchangeID names an exchange. Later ones are higher.
-	ExchangeID = history.ExchangeID
+	ExchangeID = chats.ExchangeID
 	// State is how far an exchange has come.
-	State = history.Outcome
+	State = chats.Outcome
 	// Attachment is a file that is ready to be sent.
 	Attachment = runtimes.Attachment
 	// FileKind is the form in which a file reaches the model.
@@ -39,11 +39,11 @@ type (
 
 // The values of those types.
 const (
-	Answering   = history.Answering
-	Done        = history.Complete
-	Stopped     = history.Stopped
-	Failed      = history.Broken
-	Interrupted = history.Interrupted
+	Answering   = chats.Answering
+	Done        = chats.Complete
+	Stopped     = chats.Stopped
+	Failed      = chats.Broken
+	Interrupted = chats.Interrupted
 
 	TextFile  = runtimes.TextFile
 	PDFFile   = runtimes.PDFFile
@@ -118,8 +118,8 @@ func (x *Exchange) conclude(answer string) {
 	x.Answer = answer
 }
 
-func (x Exchange) row() history.ChatExchange {
-	row := history.ChatExchange{
+func (x Exchange) row() chats.ChatExchange {
+	row := chats.ChatExchange{
 		ID: x.ID, Chat: x.Chat, At: x.At, AsClass: x.AsClass, Step: x.Step, State: x.State, Prompt: x.Prompt, Answer: x.Answer,
 		Problem: x.Problem, Model: x.Model, Input: x.Usage.Input, Output: x.Usage.Output, Took: x.Took,
 	}
@@ -130,7 +130,7 @@ func (x Exchange) row() history.ChatExchange {
 	return row
 }
 
-func exchangeOf(row history.ChatExchange) Exchange {
+func exchangeOf(row chats.ChatExchange) Exchange {
 	x := Exchange{
 		ID: row.ID, Chat: row.Chat, At: row.At, AsClass: row.AsClass, Step: row.Step, State: row.State, Prompt: row.Prompt, Answer: row.Answer,
 		Problem: row.Problem, Model: row.Model, Usage: Usage{Input: row.Input, Output: row.Output}, Took: row.Took,

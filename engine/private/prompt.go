@@ -12,6 +12,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/chats"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 )
 
@@ -40,7 +41,7 @@ func (d *Desk) inPrivate(ctx context.Context, speaker Speaker, draft Draft) (ans
 		turn.Budget = draft.Task.Tokens
 	}
 	if draft.Chat != 0 {
-		if err := d.Read(func(tx *history.Tx) { turn.History = earlier(tx, draft) }); err != nil {
+		if err := d.Read(func(tx *chats.Tx) { turn.History = earlier(tx, draft) }); err != nil {
 			return nil, false, err
 		}
 	}
@@ -54,7 +55,7 @@ func (d *Desk) inPrivate(ctx context.Context, speaker Speaker, draft Draft) (ans
 }
 
 // earlier loads the latest exchanges, and as many of their files as there is room for. The runtime only names the others.
-func earlier(tx *history.Tx, draft Draft) (all []runtimes.Exchange) {
+func earlier(tx *chats.Tx, draft Draft) (all []runtimes.Exchange) {
 	textRoom, room := MaxText-textIn(draft.Files), runtimes.MaxAttached
 	for _, row := range tx.Earlier(draft.Chat, false, maxExchanges) {
 		x := runtimes.Exchange{Prompt: row.Prompt, Answer: row.Answer}
@@ -94,8 +95,8 @@ func (d *Desk) checkAbilities(ctx context.Context, speaker Speaker, turn runtime
 func (d *Desk) asClass(speaker Speaker, draft Draft) (answerer, error) {
 	var material prompt.Turn
 	asker := cmp.Or(speaker.Owner, standIn)
-	err := d.Read(func(tx *history.Tx) {
-		material = speaker.Preview(tx, draft.Agent, history.Address{}, draft.Prompt)
+	err := d.Read(func(tx *chats.Tx) {
+		material = speaker.Preview(&history.Tx{Tx: tx.Tx}, draft.Agent, history.Address{}, draft.Prompt)
 		material.Question.Author = asker
 		for _, row := range slices.Backward(tx.Earlier(draft.Chat, true, maxExchanges)) {
 			material.Thread = append(material.Thread,

@@ -13,7 +13,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/chats"
 )
 
 const (
@@ -131,19 +131,19 @@ func (d *Desk) begin(t *Turn, draft Draft, speaker Speaker) (err error) {
 		return ErrLeaving
 	}
 	t.heard = time.Now()
-	row := history.ChatExchange{
+	row := chats.ChatExchange{
 		Chat: draft.Chat, At: t.heard, Prompt: draft.Prompt, AsClass: draft.AsClass, State: Answering, Model: speaker.Settings.Get(settings.Model),
 	}
 	title := draft.Prompt
 	for _, file := range draft.Files {
-		row.Files = append(row.Files, history.File{Name: file.Name, Kind: string(file.Kind), MediaType: file.MediaType, Size: len(file.Data), Data: file.Data})
+		row.Files = append(row.Files, chats.File{Name: file.Name, Kind: string(file.Kind), MediaType: file.MediaType, Size: len(file.Data), Data: file.Data})
 		title = cmp.Or(title, file.Name)
 	}
 	if draft.Task != nil {
 		row.Step = draft.Task.Step
 	}
 	var refusal error
-	err = d.Change(func(tx *history.Tx) {
+	err = d.Change(func(tx *chats.Tx) {
 		if refusal = d.admit(tx, draft); refusal != nil {
 			return
 		}
@@ -161,7 +161,7 @@ func (d *Desk) begin(t *Turn, draft Draft, speaker Speaker) (err error) {
 	return err
 }
 
-func (d *Desk) admit(tx *history.Tx, draft Draft) error {
+func (d *Desk) admit(tx *chats.Tx, draft Draft) error {
 	if err := d.host.Knows(draft.Agent); err != nil || draft.Chat == 0 {
 		return err
 	}
@@ -205,7 +205,7 @@ func (t *Turn) run(ctx context.Context, speaker Speaker, terms *Terms, answer an
 	if x.State, err = outcome(err, speaker); err != nil && !errors.Is(err, ErrStopped) {
 		x.Problem = speaker.Language.Explain(err)
 	}
-	if unsaved := t.desk.save(func(tx *history.Tx) {
+	if unsaved := t.desk.save(func(tx *chats.Tx) {
 		tx.SaveAnswer(x.row())
 		tx.SaveEvents(x.ID, t.events())
 	}); unsaved != nil {
@@ -222,7 +222,7 @@ func (t *Turn) keepSaving(answered <-chan struct{}) {
 		case <-answered:
 			return
 		case <-ticker.C:
-			_ = t.desk.save(func(tx *history.Tx) { tx.SaveAnswer(t.Progress().row()) }) // the last save reports a failure
+			_ = t.desk.save(func(tx *chats.Tx) { tx.SaveAnswer(t.Progress().row()) }) // the last save reports a failure
 		}
 	}
 }

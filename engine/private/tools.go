@@ -14,7 +14,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/mcpconfig"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/chats"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/secrets"
 )
 
@@ -48,12 +48,12 @@ func (d *Desk) Setup(ctx context.Context, agent ident.PubKey) (Setup, error) {
 	return setup, err
 }
 
-func (d *Desk) storedSetup(agent ident.PubKey) (stored history.ToolSetup, err error) {
-	err = d.Read(func(tx *history.Tx) { stored = tx.ToolSetup(agent) })
+func (d *Desk) storedSetup(agent ident.PubKey) (stored chats.ToolSetup, err error) {
+	err = d.Read(func(tx *chats.Tx) { stored = tx.ToolSetup(agent) })
 	return stored, err
 }
 
-func (d *Desk) servers(ctx context.Context, agent ident.PubKey, stored history.ToolSetup) (ident.Secret, error) {
+func (d *Desk) servers(ctx context.Context, agent ident.PubKey, stored chats.ToolSetup) (ident.Secret, error) {
 	if !stored.HasServers {
 		return "", nil
 	}
@@ -101,8 +101,8 @@ func (d *Desk) SetSetup(ctx context.Context, agent ident.PubKey, setup Setup) er
 		return err
 	}
 	defer d.stop(worded{lang.T("The tools were changed."), errToolsChanged}, func(t *Turn) bool { return t.Agent == agent && t.hasTools })
-	return d.Change(func(tx *history.Tx) {
-		tx.SaveToolSetup(agent, history.ToolSetup{Level: string(setup.Level), Folder: setup.Folder, HasServers: hasServers})
+	return d.Change(func(tx *chats.Tx) {
+		tx.SaveToolSetup(agent, chats.ToolSetup{Level: string(setup.Level), Folder: setup.Folder, HasServers: hasServers})
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/private"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/chats"
 )
 
 const (
@@ -48,7 +48,7 @@ type Draft struct {
 
 // New stores a task and does not start it.
 func (b *Board) New(ctx context.Context, draft Draft) (Task, error) {
-	row := history.Task{Agent: draft.Agent, Goal: private.Clean(draft.Goal), Level: string(draft.Level), State: Ready}
+	row := chats.Task{Agent: draft.Agent, Goal: private.Clean(draft.Goal), Level: string(draft.Level), State: Ready}
 	switch {
 	case row.Goal == "":
 		return Task{}, lang.T("A task needs a goal.")
@@ -65,22 +65,22 @@ func (b *Board) New(ctx context.Context, draft Draft) (Task, error) {
 	if row.Folder, err = b.desk.CheckTools(ctx, draft.Agent, draft.Level, draft.Folder); err != nil {
 		return Task{}, err
 	}
-	if err := b.desk.Change(func(tx *history.Tx) {
+	if err := b.desk.Change(func(tx *chats.Tx) {
 		row.Chat = tx.AddChat(row.Agent, private.Title(row.Goal), false)
 		row.ID = tx.AddTask(row)
-		tx.Log(row.ID, history.LogEntry{Kind: created})
+		tx.Log(row.ID, chats.LogEntry{Kind: created})
 	}); err != nil {
 		return Task{}, err
 	}
 	return b.Show(row.ID)
 }
 
-func changed(budget, change Amount) (history.Amount, error) {
+func changed(budget, change Amount) (chats.Amount, error) {
 	const longest = 7 * 24 * time.Hour
 	if change.Turns < 0 || change.Tokens < 0 || change.Time < 0 || change.Time > longest {
-		return history.Amount{}, lang.T("A budget must be above zero, and its time a week at most.")
+		return chats.Amount{}, lang.T("A budget must be above zero, and its time a week at most.")
 	}
-	return history.Amount{
+	return chats.Amount{
 		Turns: cmp.Or(change.Turns, budget.Turns), Tokens: cmp.Or(change.Tokens, budget.Tokens), Time: cmp.Or(change.Time, budget.Time),
 	}, nil
 }
@@ -88,7 +88,7 @@ func changed(budget, change Amount) (history.Amount, error) {
 // List has an agent's tasks, or everyone's for the empty key, newest first.
 func (b *Board) List(agent ident.PubKey) ([]Task, error) {
 	all := []Task{}
-	err := b.read(func(tx *history.Tx) {
+	err := b.read(func(tx *chats.Tx) {
 		for _, row := range tx.Tasks(agent) {
 			all = append(all, taskOf(row, b.runs[row.ID] != nil))
 		}
@@ -97,7 +97,7 @@ func (b *Board) List(agent ident.PubKey) ([]Task, error) {
 }
 
 // read keeps runs from being listed or dropped meanwhile, or one that just ended would look interrupted.
-func (b *Board) read(fn func(*history.Tx)) error {
+func (b *Board) read(fn func(*chats.Tx)) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.desk.Read(fn)
@@ -106,7 +106,7 @@ func (b *Board) read(fn func(*history.Tx)) error {
 // Show is a task with its results and its log.
 func (b *Board) Show(id ID) (task Task, err error) {
 	missing := noTask(id)
-	err = b.read(func(tx *history.Tx) {
+	err = b.read(func(tx *chats.Tx) {
 		row, found := tx.Task(id)
 		if !found {
 			return
@@ -126,14 +126,14 @@ func (b *Board) Show(id ID) (task Task, err error) {
 func noTask(id ID) error { return lang.T("There is no task %d.", id) }
 
 // edit changes a task and logs the entries, in one transaction.
-func (b *Board) edit(id ID, change func(*history.Task) ([]history.LogEntry, error)) (row history.Task, err error) {
+func (b *Board) edit(id ID, change func(*chats.Task) ([]chats.LogEntry, error)) (row chats.Task, err error) {
 	refusal := noTask(id)
-	err = b.desk.Change(func(tx *history.Tx) {
+	err = b.desk.Change(func(tx *chats.Tx) {
 		var found bool
 		if row, found = tx.Task(id); !found {
 			return
 		}
-		var entries []history.LogEntry
+		var entries []chats.LogEntry
 		if entries, refusal = change(&row); refusal != nil {
 			return
 		}
@@ -145,13 +145,13 @@ func (b *Board) edit(id ID, change func(*history.Task) ([]history.LogEntry, erro
 	return row, cmp.Or(err, refusal)
 }
 
-func entry(kind history.LogKind, number int) []history.LogEntry {
-	return []history.LogEntry{{Kind: kind, Number: int64(number)}}
+func entry(kind chats.LogKind, number int) []chats.LogEntry {
+	return []chats.LogEntry{{Kind: kind, Number: int64(number)}}
 }
 
 // SetBudget applies from the next turn on.
 func (b *Board) SetBudget(id ID, budget Amount) error {
-	_, err := b.edit(id, func(row *history.Task) ([]history.LogEntry, error) {
+	_, err := b.edit(id, func(row *chats.Task) ([]chats.LogEntry, error) {
 		next, err := changed(Amount(row.Budget), budget)
 		if err != nil || next == row.Budget {
 			return nil, err
@@ -175,7 +175,7 @@ func (b *Board) SetSteps(id ID, list string) error {
 	if b.active(id) != nil {
 		return lang.T("Pause the task first.")
 	}
-	_, err = b.edit(id, func(row *history.Task) ([]history.LogEntry, error) {
+	_, err = b.edit(id, func(row *chats.Task) ([]chats.LogEntry, error) {
 		if row.Steps = append(row.Steps[:row.Done], steps...); len(steps) == 0 || len(row.Steps) > maxSteps {
 			return nil, wrongStepCount()
 		}

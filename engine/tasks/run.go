@@ -7,7 +7,7 @@ import (
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/private"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/chats"
 )
 
 // Run is a task at work. It goes on whether or not anyone follows it.
@@ -25,13 +25,13 @@ type Run struct {
 
 // Plan has the model split the goal, unless the task has steps. It returns at once.
 func (b *Board) Plan(id ID) (*Run, error) {
-	return b.start(id, func(history.Task) int { return 0 })
+	return b.start(id, func(chats.Task) int { return 0 })
 }
 
 // Start works on the next steps, or on all for 0, and plans first if need be. It returns at once.
 // For a task that runs already, it returns that run.
 func (b *Board) Start(id ID, steps int) (*Run, error) {
-	return b.start(id, func(row history.Task) int {
+	return b.start(id, func(row chats.Task) int {
 		if steps <= 0 {
 			return maxSteps
 		}
@@ -44,8 +44,8 @@ func (b *Board) Continue(id ID) (*Run, error) { return b.start(id, nil) }
 
 // Resume continues the tasks that ran when the app ended.
 func (b *Board) Resume() error {
-	var rows []history.Task
-	err := b.desk.Read(func(tx *history.Tx) { rows = tx.TasksIn(Running) })
+	var rows []chats.Task
+	err := b.desk.Read(func(tx *chats.Tx) { rows = tx.TasksIn(Running) })
 	for _, row := range rows {
 		_, failure := b.Continue(row.ID)
 		err = errors.Join(err, failure)
@@ -53,7 +53,7 @@ func (b *Board) Resume() error {
 	return err
 }
 
-func (b *Board) start(id ID, lastStep func(history.Task) int) (*Run, error) {
+func (b *Board) start(id ID, lastStep func(chats.Task) int) (*Run, error) {
 	b.commanding.Lock()
 	defer b.commanding.Unlock()
 	if run := b.active(id); run != nil {
@@ -67,7 +67,7 @@ func (b *Board) start(id ID, lastStep func(history.Task) int) (*Run, error) {
 	b.mu.Lock()
 	b.runs[id] = run
 	b.mu.Unlock()
-	row, err := b.edit(id, func(row *history.Task) (entries []history.LogEntry, _ error) {
+	row, err := b.edit(id, func(row *chats.Task) (entries []chats.LogEntry, _ error) {
 		if row.State == Running {
 			entries = entry(resumed, 0)
 		}
@@ -110,7 +110,7 @@ func (b *Board) Pause(id ID) error {
 	b.commanding.Lock()
 	defer b.commanding.Unlock()
 	b.active(id).halt()
-	_, err := b.edit(id, func(row *history.Task) ([]history.LogEntry, error) {
+	_, err := b.edit(id, func(row *chats.Task) ([]chats.LogEntry, error) {
 		if row.State != Running {
 			return nil, nil
 		}
@@ -153,7 +153,7 @@ func (r *Run) Wait() (Task, error) {
 // next takes one turn, or ends the run.
 func (r *Run) next(ctx context.Context) (goOn bool, err error) {
 	b := r.board
-	row, err := b.edit(r.id, func(row *history.Task) ([]history.LogEntry, error) { return decide(row), nil })
+	row, err := b.edit(r.id, func(row *chats.Task) ([]chats.LogEntry, error) { return decide(row), nil })
 	if err != nil || row.State != Running {
 		return false, err
 	}
@@ -161,14 +161,14 @@ func (r *Run) next(ctx context.Context) (goOn bool, err error) {
 	if errors.Is(failure, private.ErrLeaving) || (failure != nil && b.life.Err() != nil) {
 		return false, nil
 	}
-	row, err = b.edit(r.id, func(row *history.Task) ([]history.LogEntry, error) {
+	row, err = b.edit(r.id, func(row *chats.Task) ([]chats.LogEntry, error) {
 		return b.conclude(row, exchange, failure), nil
 	})
 	return row.State == Running, err
 }
 
 // decide says what comes next, and takes the task out of Running if that is no turn.
-func decide(row *history.Task) []history.LogEntry {
+func decide(row *chats.Task) []chats.LogEntry {
 	hasPlan := len(row.Steps) > 0
 	switch {
 	case hasPlan && row.Done >= len(row.Steps):
@@ -192,12 +192,12 @@ func decide(row *history.Task) []history.LogEntry {
 	return entry(planning, 0)
 }
 
-func outOf(row *history.Task, kind history.LogKind, budget int64) []history.LogEntry {
+func outOf(row *chats.Task, kind chats.LogKind, budget int64) []chats.LogEntry {
 	row.State = OutOfBudget
-	return []history.LogEntry{{Kind: kind, Number: budget}}
+	return []chats.LogEntry{{Kind: kind, Number: budget}}
 }
 
-func (r *Run) take(ctx context.Context, row history.Task) (private.Exchange, error) {
+func (r *Run) take(ctx context.Context, row chats.Task) (private.Exchange, error) {
 	desk := r.board.desk
 	terms := &private.Terms{Tokens: row.Budget.Tokens - row.Used.Tokens, Time: row.Budget.Time - row.Used.Time}
 	draft := private.Draft{Agent: row.Agent, Chat: row.Chat, Prompt: planPrompt(row), Task: terms}
@@ -229,10 +229,10 @@ func (r *Run) take(ctx context.Context, row history.Task) (private.Exchange, err
 }
 
 // conclude notes what came of a turn.
-func (b *Board) conclude(row *history.Task, x private.Exchange, failure error) (entries []history.LogEntry) {
+func (b *Board) conclude(row *chats.Task, x private.Exchange, failure error) (entries []chats.LogEntry) {
 	for _, activity := range x.Activity {
 		if call := activity.Call; call != nil && call.State == private.CallDenied && failure == nil {
-			entries = append(entries, history.LogEntry{Kind: denied, Number: int64(x.Step), Detail: private.Title(private.Describe(*call))})
+			entries = append(entries, chats.LogEntry{Kind: denied, Number: int64(x.Step), Detail: private.Title(private.Describe(*call))})
 		}
 	}
 	if failure == nil && x.Step == 0 {
@@ -256,5 +256,5 @@ func (b *Board) conclude(row *history.Task, x private.Exchange, failure error) (
 	if row.State = Failed; x.State == private.Stopped || errors.Is(failure, private.ErrToolsOff) {
 		row.State = Paused
 	}
-	return append(entries, history.LogEntry{Kind: halted, Detail: b.language().Explain(failure)})
+	return append(entries, chats.LogEntry{Kind: halted, Detail: b.language().Explain(failure)})
 }

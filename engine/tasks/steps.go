@@ -9,7 +9,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/private"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/chats"
 )
 
 const maxList = 64 << 10
@@ -69,7 +69,7 @@ func plannedSteps(answer string) (steps []string) {
 	return steps
 }
 
-func planPrompt(row history.Task) string {
+func planPrompt(row chats.Task) string {
 	// The plan takes a turn itself.
 	most := max(1, min(10, row.Budget.Turns-row.Used.Turns-1))
 	means := map[private.Level]string{
@@ -81,7 +81,7 @@ func planPrompt(row history.Task) string {
 		"Do none of them now. Answer only with a numbered list, one line for each step, in the goal's language.\n\nGoal: %s", most, means, row.Goal)
 }
 
-func stepPrompt(row history.Task, again bool) string {
+func stepPrompt(row chats.Task, again bool) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Goal: %s\n\nPlan:\n", row.Goal)
 	for i, step := range row.Steps {

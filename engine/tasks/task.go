@@ -7,14 +7,14 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/private"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/chats"
 )
 
 // ID names a task.
-type ID = history.TaskID
+type ID = chats.TaskID
 
 // State is what a task is doing.
-type State = history.TaskState
+type State = chats.TaskState
 
 // The states of a task.
 const (
@@ -28,7 +28,7 @@ const (
 )
 
 // Amount is a budget, or what has been used of it. In a budget that is handed in, zero changes nothing.
-type Amount history.Amount
+type Amount chats.Amount
 
 // DefaultBudget is a new task's, as far as it names none.
 func DefaultBudget() Amount { return Amount{Turns: 20, Tokens: 500_000, Time: 30 * time.Minute} }
@@ -88,23 +88,23 @@ type Entry struct {
 
 // The kinds of log entry.
 const (
-	created   history.LogKind = "created"
-	planning  history.LogKind = "planning"
-	planned   history.LogKind = "planned"
-	began     history.LogKind = "began"
-	denied    history.LogKind = "denied"
-	finished  history.LogKind = "finished"
-	paused    history.LogKind = "paused"
-	resumed   history.LogKind = "resumed"
-	budgetSet history.LogKind = "budget"
-	noTurns   history.LogKind = "no-turns"
-	noTokens  history.LogKind = "no-tokens"
-	noTime    history.LogKind = "no-time"
-	halted    history.LogKind = "halted"
-	allDone   history.LogKind = "done"
+	created   chats.LogKind = "created"
+	planning  chats.LogKind = "planning"
+	planned   chats.LogKind = "planned"
+	began     chats.LogKind = "began"
+	denied    chats.LogKind = "denied"
+	finished  chats.LogKind = "finished"
+	paused    chats.LogKind = "paused"
+	resumed   chats.LogKind = "resumed"
+	budgetSet chats.LogKind = "budget"
+	noTurns   chats.LogKind = "no-turns"
+	noTokens  chats.LogKind = "no-tokens"
+	noTime    chats.LogKind = "no-time"
+	halted    chats.LogKind = "halted"
+	allDone   chats.LogKind = "done"
 )
 
-func word(e history.LogEntry) lang.Text {
+func word(e chats.LogEntry) lang.Text {
 	switch e.Kind {
 	case created:
 		return lang.T("The task was created.")
@@ -137,7 +137,7 @@ func word(e history.LogEntry) lang.Text {
 	}
 }
 
-func taskOf(row history.Task, active bool) Task {
+func taskOf(row chats.Task, active bool) Task {
 	task := Task{
 		ID: row.ID, Agent: row.Agent, Chat: row.Chat, Goal: row.Goal, Level: private.Level(row.Level), Folder: row.Folder,
 		State: row.State, Why: word(row.Latest), Budget: Amount(row.Budget), Used: Amount(row.Used), Done: row.Done, Steps: []Step{},

@@ -16,6 +16,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/e2e"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 )
 
@@ -32,7 +33,7 @@ func newArchive(t *testing.T, messages int) archive {
 	home.Check(site.AddMembers(site.Class, agent.PubKey))
 	home.Must("group", "join", "Ada", site.RelayURL+"'"+site.Class.ID)
 	home.Must("group", "history", "Ada")
-	db, err := history.Open(history.Path(home.Paths.Data))
+	db, err := history.Open(database.Path(home.Paths.Data))
 	home.Check(err)
 	// As in any language, a few words are in most messages.
 	common := strings.Fields("the how what and does this with exercise start rule")

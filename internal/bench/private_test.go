@@ -14,7 +14,8 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/e2e"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/modelmock"
-	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/chats"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 type desk struct {
 	*e2e.Home
 	agent ident.PubKey
-	long  history.ChatID
+	long  chats.ChatID
 }
 
 func newDesk(t *testing.T, factor int) desk {
@@ -38,14 +39,14 @@ func newDesk(t *testing.T, factor int) desk {
 	d.Must("agent", "new", "Tutor")
 	d.Must("agent", "set", "Tutor", "provider=openai-compatible", "base-url="+model.URL+"/v1", "model="+modelmock.Model)
 	d.agent = d.Status().Agents[0].PubKey
-	db, err := history.Open(history.Path(d.Paths.Data))
+	db, err := database.Open(database.Path(d.Paths.Data))
 	d.Check(err)
-	d.Check(db.Change(func(tx *history.Tx) {
-		chat := func(topic, exchanges int) history.ChatID {
+	d.Check((&chats.DB{DB: db}).Change(func(tx *chats.Tx) {
+		chat := func(topic, exchanges int) chats.ChatID {
 			id := tx.AddChat(d.agent, fmt.Sprint("Worksheet ", topic), true)
 			for i := range exchanges {
-				x := history.ChatExchange{
-					Chat: id, At: time.Now(), State: history.Complete, Prompt: fmt.Sprintf("Improve exercise %d on topic%dx.", i, topic),
+				x := chats.ChatExchange{
+					Chat: id, At: time.Now(), State: chats.Complete, Prompt: fmt.Sprintf("Improve exercise %d on topic%dx.", i, topic),
 					Answer: strings.Repeat("Write down what is given and what is asked for, then look for a rule that joins the two. ", 8),
 				}
 				x.ID = tx.AddExchange(x)

@@ -16,6 +16,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/e2e"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/store/history"
 )
 
@@ -51,7 +52,7 @@ func newSized(t *testing.T, factor int) sized {
 
 // fill puts answered questions into the database and onto the relay. The app would take old ones from neither.
 func (s sized) fill() {
-	db, err := history.Open(history.Path(s.Paths.Data))
+	db, err := history.Open(database.Path(s.Paths.Data))
 	s.Check(err)
 	var events []nostr.Event
 	s.Check(db.Change(func(tx *history.Tx) {

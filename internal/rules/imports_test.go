@@ -19,6 +19,8 @@ func mayImport(dir, imported string) bool {
 	switch {
 	case strings.HasPrefix(imported, "fyne.io/"):
 		return within(dir, "gui")
+	case within(target, "store/chats", "engine/private", "runtimes/tools") && within(dir, "engine/chat", "engine/prompt", "store/history"):
+		return false // a group turn has no way to private chats or tools
 	case !ours || within(dir, testKits...):
 		return true
 	case within(target, testKits...):
@@ -48,6 +50,7 @@ func TestTheRuleRefusesEachWrongDirection(t *testing.T) {
 	for _, wrong := range [][2]string{
 		{"engine", module + "cli"},
 		{"cli", module + "gui"},
+		{"engine/chat", module + "store/chats"},
 		{"gui/form", module + "store"},
 		{"relay", module + "store/history"},
 		{"runtimes/api", module + "engine/settings"},

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 )
 
 // Exchange is a question with what became of it.
@@ -34,7 +35,7 @@ func (tx *Tx) Exchanges(s Selection) []Exchange {
 	addresses := map[GroupID]Address{}
 	var group GroupID
 	var address Address
-	tx.each("SELECT id, host, name FROM groups WHERE agent = ?", args{s.Agent}, func() {
+	tx.Each("SELECT id, host, name FROM groups WHERE agent = ?", database.Args{s.Agent}, func() {
 		if s.Group == (Address{}) || s.Group == address {
 			addresses[group] = address
 		}
@@ -55,7 +56,7 @@ func (tx *Tx) Exchanges(s Selection) []Exchange {
 		e := &found[i]
 		e.Answer = tx.messages(`WHERE grp = ? AND thread = ? AND seq > ? AND parent = ? AND author = ? AND role != 'notice' ORDER BY seq`,
 			e.Group, e.Thread, e.Seq, e.ID, s.Agent)
-		e.Posting = tx.scan("SELECT 1 FROM outbox WHERE question = ?1 UNION ALL SELECT 1 FROM suggestions WHERE target = ?1 AND due LIMIT 1", args{e.Seq}, new(int))
+		e.Posting = tx.Scan("SELECT 1 FROM outbox WHERE question = ?1 UNION ALL SELECT 1 FROM suggestions WHERE target = ?1 AND due LIMIT 1", database.Args{e.Seq}, new(int))
 	}
 	return found
 }
@@ -64,7 +65,7 @@ func (tx *Tx) exchangesIn(group GroupID, address Address, s Selection, after Seq
 	const name = "coalesce((SELECT name FROM people WHERE grp = m.grp AND key = m.author), '')"
 	query := "SELECT " + questionColumns + ", q.took, q.input, q.output" +
 		" FROM questions q JOIN messages m USING (seq) WHERE q.grp = ? AND q.seq > ? AND q.seq < ?"
-	values := args{group, after, cmp.Or(s.Before, math.MaxInt64)}
+	values := database.Args{group, after, cmp.Or(s.Before, math.MaxInt64)}
 	for word := range strings.FieldsSeq(s.Search) {
 		query += " AND (m.content GLOB ? OR " + name + ` GLOB ? OR EXISTS (SELECT 1 FROM messages a
 			WHERE a.grp = m.grp AND a.thread = m.thread AND a.seq > m.seq AND a.parent = m.id AND a.author = ? AND a.content GLOB ?))`
@@ -74,7 +75,7 @@ func (tx *Tx) exchangesIn(group GroupID, address Address, s Selection, after Seq
 	var found []Exchange
 	var took int64
 	e := Exchange{Address: address}
-	tx.each(query+" ORDER BY q.seq DESC LIMIT ?", append(values, s.Limit), func() {
+	tx.Each(query+" ORDER BY q.seq DESC LIMIT ?", append(values, s.Limit), func() {
 		e.Took = time.Duration(took) * time.Millisecond
 		found = append(found, e)
 	}, append(e.targets(), &took, &e.Usage.Input, &e.Usage.Output)...)

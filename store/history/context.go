@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 )
 
 const (
@@ -39,7 +40,7 @@ type Context struct {
 // answers in that thread. (A bare "LIMIT ?" would make SQLite plan a statement again at each use.)
 func (tx *Tx) Context(q Message, agent ident.PubKey, share Share) Context {
 	var rotated time.Time
-	tx.scan("SELECT rotated FROM groups WHERE id = ?", args{q.Group}, (*millis)(&rotated))
+	tx.Scan("SELECT rotated FROM groups WHERE id = ?", database.Args{q.Group}, (*database.Millis)(&rotated))
 	thread := tx.messages(`WHERE grp = ? AND thread = ? AND role = 'talk' AND (seq < ? OR author = ?)
 		ORDER BY seq DESC LIMIT +?`, q.Group, q.Thread, q.Seq, agent, threadDepth)
 	if len(thread) == threadDepth && thread[threadDepth-1].ID != q.Thread {
@@ -52,7 +53,7 @@ func (tx *Tx) Context(q Message, agent ident.PubKey, share Share) Context {
 			if len(others) == share.Matching {
 				break
 			}
-			others = append(others, tx.messages("WHERE seq = ? AND thread != ? AND at > ?", seq, q.Thread, millis(rotated))...)
+			others = append(others, tx.messages("WHERE seq = ? AND thread != ? AND at > ?", seq, q.Thread, database.Millis(rotated))...)
 		}
 		notes = tx.notes("JOIN note_words w ON w.rowid = n.seq WHERE note_words MATCH ? ORDER BY bm25(note_words, 1, 0) LIMIT +?",
 			fmt.Sprintf(`agent:"%s" AND content:(%s)`, agent, strings.Join(terms, " OR ")), share.Matching)
@@ -93,12 +94,12 @@ func termsOf(text string, share Share) (terms []string) {
 func (tx *Tx) rank(q Message, terms []string) []Seq {
 	newest := func(query string, of any) (all []Seq) {
 		var seq Seq
-		tx.each(query+" AND rowid < ? ORDER BY rowid DESC LIMIT +?", args{of, q.Seq, searchDepth}, func() { all = append(all, seq) }, &seq)
+		tx.Each(query+" AND rowid < ? ORDER BY rowid DESC LIMIT +?", database.Args{of, q.Seq, searchDepth}, func() { all = append(all, seq) }, &seq)
 		return all
 	}
 	latest := newest("SELECT rowid FROM messages WHERE grp = ?", q.Group)
 	var first Seq
-	tx.scan("SELECT seq FROM messages WHERE grp = ? ORDER BY seq LIMIT 1", args{q.Group}, &first)
+	tx.Scan("SELECT seq FROM messages WHERE grp = ? ORDER BY seq LIMIT 1", database.Args{q.Group}, &first)
 	// How far back the newest hits reach tells how many there are in all.
 	estimate := func(hits []Seq) float64 {
 		if len(hits) < searchDepth || len(latest) == 0 {

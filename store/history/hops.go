@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 )
 
 // AgentTurns counts the turns that agents have taken in a row, up to and including m, an agent's message.
@@ -17,7 +18,7 @@ func (tx *Tx) AgentTurns(m Message) int {
 	}
 	var copies []groupCopy
 	var c groupCopy
-	tx.each("SELECT b.id, b.agent FROM groups a JOIN groups b USING (host, name) WHERE a.id = ?", args{m.Group},
+	tx.Each("SELECT b.id, b.agent FROM groups a JOIN groups b USING (host, name) WHERE a.id = ?", database.Args{m.Group},
 		func() { copies = append(copies, c) }, &c.id, &c.agent)
 
 	// The times rule out a copy that stopped long ago; the numbers are exact within a copy.
@@ -27,17 +28,17 @@ func (tx *Tx) AgentTurns(m Message) int {
 	for _, c := range copies {
 		var count int
 		after, _ := tx.lastPerson(c.id, "")
-		tx.scan("SELECT count(*) FROM questions WHERE grp = ? AND seq > ? AND asked >= ? AND state NOT IN ('refused', 'skipped')",
-			args{c.id, after, millis(groupSince)}, &count)
+		tx.Scan("SELECT count(*) FROM questions WHERE grp = ? AND seq > ? AND asked >= ? AND state NOT IN ('refused', 'skipped')",
+			database.Args{c.id, after, database.Millis(groupSince)}, &count)
 		inGroup += count
 
 		// A turn is an author and what they reply to: the parts of a long answer are one.
 		var turn string
 		after, _ = tx.lastPerson(c.id, m.Thread)
-		tx.each(`SELECT author || iif(parent = '', id, parent) FROM messages WHERE grp = ?1 AND thread = ?2 AND seq > ?3 AND at >= ?4 AND role != 'notice'
+		tx.Each(`SELECT author || iif(parent = '', id, parent) FROM messages WHERE grp = ?1 AND thread = ?2 AND seq > ?3 AND at >= ?4 AND role != 'notice'
 			UNION SELECT ?5 || m.id FROM questions q JOIN messages m USING (seq)
 			WHERE q.grp = ?1 AND q.state IN ('waiting', 'in-review') AND m.thread = ?2 AND q.seq >= ?3 AND m.at >= ?4`,
-			args{c.id, m.Thread, after, millis(threadSince.Truncate(time.Second)), c.agent}, func() { inThread[turn] = true }, &turn)
+			database.Args{c.id, m.Thread, after, database.Millis(threadSince.Truncate(time.Second)), c.agent}, func() { inThread[turn] = true }, &turn)
 	}
 	return max(inGroup, len(inThread))
 }

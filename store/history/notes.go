@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 )
 
 // Note is a public post by someone whom an agent follows.
@@ -17,8 +18,8 @@ type Note struct {
 
 func (tx *Tx) notes(condition string, values ...any) (all []Note) {
 	var n Note
-	tx.each("SELECT n.id, n.author, n.at, n.content FROM notes n "+condition, values,
-		func() { all = append(all, n) }, &n.ID, &n.Author, (*millis)(&n.At), &n.Content)
+	tx.Each("SELECT n.id, n.author, n.at, n.content FROM notes n "+condition, values,
+		func() { all = append(all, n) }, &n.ID, &n.Author, (*database.Millis)(&n.At), &n.Content)
 	return all
 }
 
@@ -31,11 +32,11 @@ func (tx *Tx) Notes(agent, author ident.PubKey) []Note {
 func (tx *Tx) SetNotes(agent, author ident.PubKey, notes []Note) {
 	for _, old := range tx.Notes(agent, author) {
 		if !slices.ContainsFunc(notes, func(n Note) bool { return n.ID == old.ID }) {
-			tx.exec("DELETE FROM notes WHERE agent = ? AND author = ? AND id = ?", agent, author, old.ID)
+			tx.Exec("DELETE FROM notes WHERE agent = ? AND author = ? AND id = ?", agent, author, old.ID)
 		}
 	}
 	for _, n := range notes {
-		tx.exec("INSERT OR IGNORE INTO notes (agent, author, id, at, content) VALUES (?, ?, ?, ?, ?)", agent, author, n.ID, millis(n.At), n.Content)
+		tx.Exec("INSERT OR IGNORE INTO notes (agent, author, id, at, content) VALUES (?, ?, ?, ?, ?)", agent, author, n.ID, database.Millis(n.At), n.Content)
 	}
 }
 
@@ -44,7 +45,7 @@ func (tx *Tx) CountNotes(agent ident.PubKey) map[ident.PubKey]int {
 	counts := map[ident.PubKey]int{}
 	var author ident.PubKey
 	var count int
-	tx.each("SELECT author, count(*) FROM notes WHERE agent = ? GROUP BY author", args{agent}, func() { counts[author] = count }, &author, &count)
+	tx.Each("SELECT author, count(*) FROM notes WHERE agent = ? GROUP BY author", database.Args{agent}, func() { counts[author] = count }, &author, &count)
 	return counts
 }
 
@@ -52,7 +53,7 @@ func (tx *Tx) CountNotes(agent ident.PubKey) map[ident.PubKey]int {
 func (tx *Tx) ForgetNotes(agent ident.PubKey, keep []ident.PubKey) {
 	for author := range tx.CountNotes(agent) {
 		if !slices.Contains(keep, author) {
-			tx.exec("DELETE FROM notes WHERE agent = ? AND author = ?", agent, author)
+			tx.Exec("DELETE FROM notes WHERE agent = ? AND author = ?", agent, author)
 		}
 	}
 }

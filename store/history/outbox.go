@@ -1,6 +1,10 @@
 package history
 
-import "github.com/nbd-wtf/go-nostr"
+import (
+	"github.com/nbd-wtf/go-nostr"
+
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
+)
 
 // Post is a signed message that the relay is not yet known to have.
 type Post struct {
@@ -17,7 +21,7 @@ func (SuggestionID) column() string { return "suggestion" }
 // Enqueue stores the agent's own message before it is sent.
 func (tx *Tx) Enqueue(cause Cause, m Message, event *nostr.Event) {
 	if tx.Add(&m) {
-		tx.exec("INSERT INTO outbox (seq, "+cause.column()+", event) VALUES (?, ?, ?)", m.Seq, cause, event.String())
+		tx.Exec("INSERT INTO outbox (seq, "+cause.column()+", event) VALUES (?, ?, ?)", m.Seq, cause, event.String())
 	}
 }
 
@@ -26,7 +30,7 @@ func (tx *Tx) Outbox(cause Cause) []Post {
 	var posts []Post
 	var seq Seq
 	var signed []byte
-	tx.each("SELECT seq, event FROM outbox WHERE "+cause.column()+" = ? ORDER BY seq", args{cause}, func() {
+	tx.Each("SELECT seq, event FROM outbox WHERE "+cause.column()+" = ? ORDER BY seq", database.Args{cause}, func() {
 		// A row that does not parse gives an event that the relay refuses, which ends the question with a notice.
 		event := new(nostr.Event)
 		_ = event.UnmarshalJSON(signed)
@@ -36,16 +40,16 @@ func (tx *Tx) Outbox(cause Cause) []Post {
 }
 
 // Delivered takes a post out of the outbox.
-func (tx *Tx) Delivered(post Seq) { tx.exec("DELETE FROM outbox WHERE seq = ?", post) }
+func (tx *Tx) Delivered(post Seq) { tx.Exec("DELETE FROM outbox WHERE seq = ?", post) }
 
 // Resign puts a newly signed copy in a post's place.
 func (tx *Tx) Resign(post Seq, event *nostr.Event) {
-	tx.exec("UPDATE outbox SET event = ? WHERE seq = ?", event.String(), post)
-	tx.exec("UPDATE messages SET id = ? WHERE seq = ?", event.ID, post)
+	tx.Exec("UPDATE outbox SET event = ? WHERE seq = ?", event.String(), post)
+	tx.Exec("UPDATE messages SET id = ? WHERE seq = ?", event.ID, post)
 }
 
 // Unsend drops posts from the outbox, and returns how many.
 func (tx *Tx) Unsend(cause Cause) int {
-	changed, _ := tx.exec("DELETE FROM messages WHERE seq IN (SELECT seq FROM outbox WHERE "+cause.column()+" = ?)", cause)
+	changed, _ := tx.Exec("DELETE FROM messages WHERE seq IN (SELECT seq FROM outbox WHERE "+cause.column()+" = ?)", cause)
 	return int(changed)
 }

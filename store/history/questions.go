@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 )
 
 // State is where a question stands. Every state but Waiting and InReview is final.
@@ -39,27 +40,27 @@ type Question struct {
 
 const questionColumns = messageColumns + ", q.state, q.reason, q.asked, q.dated, q.unasked, q.attempts, q.reacted, q.drafted"
 
-func (q *Question) targets() args {
-	return append(q.Message.targets(), &q.State, &q.Reason, (*millis)(&q.Asked), (*millis)(&q.Dated), &q.Unasked, &q.Attempts, &q.Reacted, &q.Drafted)
+func (q *Question) targets() database.Args {
+	return append(q.Message.targets(), &q.State, &q.Reason, (*database.Millis)(&q.Asked), (*database.Millis)(&q.Dated), &q.Unasked, &q.Attempts, &q.Reacted, &q.Drafted)
 }
 
 func (tx *Tx) questions(condition string, values ...any) []Question {
 	var all []Question
 	var q Question
-	tx.each("SELECT "+questionColumns+" FROM questions q JOIN messages m USING (seq) "+condition, values,
+	tx.Each("SELECT "+questionColumns+" FROM questions q JOIN messages m USING (seq) "+condition, values,
 		func() { all = append(all, q) }, q.targets()...)
 	return all
 }
 
 // AddQuestion makes a stored message a question.
 func (tx *Tx) AddQuestion(q Question) {
-	tx.exec("INSERT INTO questions (seq, grp, state, reason, asked, dated, unasked) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		q.Seq, q.Group, q.State, q.Reason, millis(q.Asked), millis(q.Dated), q.Unasked)
+	tx.Exec("INSERT INTO questions (seq, grp, state, reason, asked, dated, unasked) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		q.Seq, q.Group, q.State, q.Reason, database.Millis(q.Asked), database.Millis(q.Dated), q.Unasked)
 }
 
 // Question finds a question by its number.
 func (tx *Tx) Question(seq Seq) (Question, bool) {
-	return first(tx.questions("WHERE q.seq = ?", seq))
+	return database.First(tx.questions("WHERE q.seq = ?", seq))
 }
 
 // Unfinished are a group's questions that wait for a turn or have a post in the outbox, oldest first.
@@ -75,20 +76,20 @@ func (tx *Tx) InReview(group GroupID) []Question {
 
 // Taken reports whether an agent on this computer has answered a message, or is about to.
 func (tx *Tx) Taken(m Message) bool {
-	return tx.scan(`SELECT 1 FROM groups a JOIN groups b USING (host, name) JOIN messages m ON m.grp = b.id AND m.id = ?
-		JOIN questions q USING (seq) WHERE a.id = ? AND (q.state IN ('waiting', 'in-review', 'answered') OR b.id = a.id) LIMIT 1`, args{m.ID, m.Group}, new(int))
+	return tx.Scan(`SELECT 1 FROM groups a JOIN groups b USING (host, name) JOIN messages m ON m.grp = b.id AND m.id = ?
+		JOIN questions q USING (seq) WHERE a.id = ? AND (q.state IN ('waiting', 'in-review', 'answered') OR b.id = a.id) LIMIT 1`, database.Args{m.ID, m.Group}, new(int))
 }
 
 // CountWaiting is how many of an agent's questions wait for a turn.
 func (tx *Tx) CountWaiting(agent ident.PubKey) (count int) {
-	tx.scan("SELECT count(*) FROM groups g JOIN questions q ON q.grp = g.id AND q.state = 'waiting' WHERE g.agent = ?", args{agent}, &count)
+	tx.Scan("SELECT count(*) FROM groups g JOIN questions q ON q.grp = g.id AND q.state = 'waiting' WHERE g.agent = ?", database.Args{agent}, &count)
 	return count
 }
 
 // SetState moves a question from one state to another, and reports whether it was in the first.
 func (tx *Tx) SetState(seq Seq, from, to State, reason Reason) bool {
-	changed, _ := tx.exec("UPDATE questions SET state = ?, reason = ?, took = max(0, ? - asked) WHERE seq = ? AND state = ?",
-		to, reason, millis(time.Now()), seq, from)
+	changed, _ := tx.Exec("UPDATE questions SET state = ?, reason = ?, took = max(0, ? - asked) WHERE seq = ? AND state = ?",
+		to, reason, database.Millis(time.Now()), seq, from)
 	return changed > 0
 }
 
@@ -99,18 +100,18 @@ func (tx *Tx) End(seq Seq, to State, reason Reason) bool {
 
 // CountFailure notes a failed turn.
 func (tx *Tx) CountFailure(seq Seq) {
-	tx.exec("UPDATE questions SET attempts = attempts + 1 WHERE seq = ?", seq)
+	tx.Exec("UPDATE questions SET attempts = attempts + 1 WHERE seq = ?", seq)
 }
 
 // MarkReacted reports whether this is the question's first reaction.
 func (tx *Tx) MarkReacted(seq Seq) bool {
-	changed, _ := tx.exec("UPDATE questions SET reacted = 1 WHERE seq = ? AND NOT reacted AND state IN ('waiting', 'in-review')", seq)
+	changed, _ := tx.Exec("UPDATE questions SET reacted = 1 WHERE seq = ? AND NOT reacted AND state IN ('waiting', 'in-review')", seq)
 	return changed > 0
 }
 
 // Tell notes a notice that a person gets once a day, and reports whether it is due.
 func (tx *Tx) Tell(agent, person ident.PubKey, reason Reason, now time.Time) bool {
-	changed, _ := tx.exec("INSERT INTO told VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = excluded.at WHERE at <= ?",
-		agent, person, reason, millis(now), millis(now.Add(-24*time.Hour)))
+	changed, _ := tx.Exec("INSERT INTO told VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET at = excluded.at WHERE at <= ?",
+		agent, person, reason, database.Millis(now), database.Millis(now.Add(-24*time.Hour)))
 	return changed > 0
 }

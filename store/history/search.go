@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 )
 
 // Page picks messages of a group.
@@ -29,11 +30,11 @@ const unanswered = ` AND m.role = 'talk' AND NOT m.by_agent
 
 // Page lists the last to arrive first.
 func (tx *Tx) Page(p Page) []Message {
-	from, seq, values := "WHERE m.grp = ?", "m.seq", args{p.Group}
+	from, seq, values := "WHERE m.grp = ?", "m.seq", database.Args{p.Group}
 	words, literals := searchTerms(p.Search)
 	if len(words) > 0 {
 		from, seq = "JOIN message_words w ON w.rowid = m.seq WHERE message_words MATCH ?", "w.rowid"
-		values = args{fmt.Sprintf(`grp:"%d" AND content:(%s)`, p.Group, strings.Join(words, " AND "))}
+		values = database.Args{fmt.Sprintf(`grp:"%d" AND content:(%s)`, p.Group, strings.Join(words, " AND "))}
 	}
 	for _, literal := range literals {
 		from, values = from+" AND m.content GLOB ?", append(values, anyCase(literal))
@@ -81,6 +82,6 @@ func (tx *Tx) StartingWith(group GroupID, start string) []Message {
 
 // Synced is until when an agent's copy of a group is complete.
 func (tx *Tx) Synced(agent ident.PubKey, address Address) (until time.Time) {
-	tx.scan("SELECT synced FROM groups WHERE id = ?", args{tx.Copy(agent, address)}, (*millis)(&until))
+	tx.Scan("SELECT synced FROM groups WHERE id = ?", database.Args{tx.Copy(agent, address)}, (*database.Millis)(&until))
 	return until
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 )
 
 // SuggestionID numbers suggestions. A number is never used again.
@@ -64,28 +65,21 @@ const unfinished = "(s.state IN ('pending', 'drafting') OR s.due)"
 
 func (tx *Tx) suggestions(condition string, values ...any) (all []Suggestion) {
 	var s Suggestion
-	tx.each(`SELECT s.id, s.grp, g.agent, g.host, g.name, s.kind, ifnull(s.target, 0), s.state, s.text, s.made, s.edited, s.due, s.parts, s.setback
+	tx.Each(`SELECT s.id, s.grp, g.agent, g.host, g.name, s.kind, ifnull(s.target, 0), s.state, s.text, s.made, s.edited, s.due, s.parts, s.setback
 		FROM suggestions s JOIN groups g ON g.id = s.grp `+condition, values, func() { all = append(all, s) },
-		&s.ID, &s.Group, &s.Agent, &s.Address.Host, &s.Address.ID, &s.Kind, &s.Target, &s.State, &s.Text, (*millis)(&s.Made),
+		&s.ID, &s.Group, &s.Agent, &s.Address.Host, &s.Address.ID, &s.Kind, &s.Target, &s.State, &s.Text, (*database.Millis)(&s.Made),
 		&s.Edited, &s.Due, &s.Parts, &s.Setback)
 	return all
 }
 
-func first[T any](found []T) (item T, ok bool) {
-	if len(found) == 0 {
-		return item, false
-	}
-	return found[0], true
-}
-
 // Suggestion finds a suggestion by its number.
 func (tx *Tx) Suggestion(id SuggestionID) (Suggestion, bool) {
-	return first(tx.suggestions("WHERE s.id = ?", id))
+	return database.First(tx.suggestions("WHERE s.id = ?", id))
 }
 
 // Draft finds the suggestion for a question's answer.
 func (tx *Tx) Draft(question Seq) (Suggestion, bool) {
-	return first(tx.suggestions("WHERE s.target = ? AND s.kind = 'answer'", question))
+	return database.First(tx.suggestions("WHERE s.target = ? AND s.kind = 'answer'", question))
 }
 
 // UnfinishedSuggestions are those that wait for the owner, a new draft or the relay, oldest first. No agent means all.
@@ -111,43 +105,43 @@ func (tx *Tx) Tallies() map[ident.PubKey]Tally {
 	tallies := map[ident.PubKey]Tally{}
 	var agent ident.PubKey
 	var tally Tally
-	tx.each("SELECT g.agent, sum(s.state = 'pending'), sum(s.due) FROM suggestions s JOIN groups g ON g.id = s.grp WHERE "+unfinished+" GROUP BY +g.agent",
+	tx.Each("SELECT g.agent, sum(s.state = 'pending'), sum(s.due) FROM suggestions s JOIN groups g ON g.id = s.grp WHERE "+unfinished+" GROUP BY +g.agent",
 		nil, func() { tallies[agent] = tally }, &agent, &tally.Pending, &tally.Due)
 	return tallies
 }
 
 // Suggest stores a new, pending suggestion.
 func (tx *Tx) Suggest(s Suggestion) SuggestionID {
-	_, id := tx.exec("INSERT INTO suggestions (grp, kind, target, state, text, made) VALUES (?, ?, nullif(?, 0), 'pending', ?, ?)",
-		s.Group, s.Kind, s.Target, s.Text, millis(time.Now()))
+	_, id := tx.Exec("INSERT INTO suggestions (grp, kind, target, state, text, made) VALUES (?, ?, nullif(?, 0), 'pending', ?, ?)",
+		s.Group, s.Kind, s.Target, s.Text, database.Millis(time.Now()))
 	if s.Kind == AnswerKind {
-		tx.exec("UPDATE questions SET drafted = 1, attempts = 0 WHERE seq = ?", s.Target)
+		tx.Exec("UPDATE questions SET drafted = 1, attempts = 0 WHERE seq = ?", s.Target)
 	}
 	return SuggestionID(id)
 }
 
 // SaveSuggestion stores what can change.
 func (tx *Tx) SaveSuggestion(s Suggestion) {
-	tx.exec("UPDATE suggestions SET state = ?, text = ?, edited = ?, due = ?, parts = ?, setback = ? WHERE id = ?",
+	tx.Exec("UPDATE suggestions SET state = ?, text = ?, edited = ?, due = ?, parts = ?, setback = ? WHERE id = ?",
 		s.State, s.Text, s.Edited, s.Due, s.Parts, s.Setback, s.ID)
 }
 
 // ExpireSuggestions erases those that are older than messages are kept.
 func (tx *Tx) ExpireSuggestions(now time.Time) {
-	if erased, _ := tx.exec("DELETE FROM suggestions WHERE target IS NULL AND made < ?", millis(now.Add(-Retention))); erased > 0 {
-		tx.erased = true
+	if erased, _ := tx.Exec("DELETE FROM suggestions WHERE target IS NULL AND made < ?", database.Millis(now.Add(-Retention))); erased > 0 {
+		tx.Erased = true
 	}
 }
 
 // AddRemark adds to the talk about a suggestion.
 func (tx *Tx) AddRemark(id SuggestionID, byOwner bool, text string) {
-	tx.exec("INSERT INTO remarks (suggestion, by_owner, at, text) VALUES (?, ?, ?, ?)", id, byOwner, millis(time.Now().Truncate(time.Second)), text)
+	tx.Exec("INSERT INTO remarks (suggestion, by_owner, at, text) VALUES (?, ?, ?, ?)", id, byOwner, database.Millis(time.Now().Truncate(time.Second)), text)
 }
 
 // Remarks are the talk about a suggestion, oldest first.
 func (tx *Tx) Remarks(id SuggestionID) (remarks []Remark) {
 	var r Remark
-	tx.each("SELECT by_owner, at, text FROM remarks WHERE suggestion = ? ORDER BY id", args{id},
-		func() { remarks = append(remarks, r) }, &r.ByOwner, (*millis)(&r.At), &r.Text)
+	tx.Each("SELECT by_owner, at, text FROM remarks WHERE suggestion = ? ORDER BY id", database.Args{id},
+		func() { remarks = append(remarks, r) }, &r.ByOwner, (*database.Millis)(&r.At), &r.Text)
 	return remarks
 }

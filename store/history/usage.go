@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 )
 
 // Usage sums up work.
@@ -17,26 +18,26 @@ type TurnID int64
 
 // Day is an agent's usage on the local day of t.
 func (tx *Tx) Day(agent ident.PubKey, t time.Time) (u Usage) {
-	tx.scan("SELECT turns, answers, input, output FROM days WHERE agent = ? AND day = ?",
-		args{agent, t.Format(time.DateOnly)}, &u.Turns, &u.Answers, &u.Input, &u.Output)
+	tx.Scan("SELECT turns, answers, input, output FROM days WHERE agent = ? AND day = ?",
+		database.Args{agent, t.Format(time.DateOnly)}, &u.Turns, &u.Answers, &u.Input, &u.Output)
 	return u
 }
 
 func (tx *Tx) addToDay(agent ident.PubKey, t time.Time, u Usage) {
-	tx.exec(`INSERT INTO days VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET turns = turns + excluded.turns,
+	tx.Exec(`INSERT INTO days VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET turns = turns + excluded.turns,
 		answers = answers + excluded.answers, input = input + excluded.input, output = output + excluded.output`,
 		agent, t.Format(time.DateOnly), u.Turns, u.Answers, u.Input, u.Output)
 }
 
 // TurnsSince counts the turns that an agent has begun for one asker.
 func (tx *Tx) TurnsSince(agent, asker ident.PubKey, since time.Time) (count int) {
-	tx.scan("SELECT count(*) FROM turns WHERE agent = ? AND asker = ? AND at >= ?", args{agent, asker, millis(since)}, &count)
+	tx.Scan("SELECT count(*) FROM turns WHERE agent = ? AND asker = ? AND at >= ?", database.Args{agent, asker, database.Millis(since)}, &count)
 	return count
 }
 
 // Charge counts a turn before it begins, so that a crash cannot make it free.
 func (tx *Tx) Charge(agent, asker ident.PubKey, at time.Time) TurnID {
-	_, id := tx.exec("INSERT INTO turns (agent, asker, at) VALUES (?, ?, ?)", agent, asker, millis(at))
+	_, id := tx.Exec("INSERT INTO turns (agent, asker, at) VALUES (?, ?, ?)", agent, asker, database.Millis(at))
 	tx.addToDay(agent, at, Usage{Turns: 1})
 	return TurnID(id)
 }
@@ -45,13 +46,13 @@ func (tx *Tx) Charge(agent, asker ident.PubKey, at time.Time) TurnID {
 func (tx *Tx) Refund(turn TurnID) {
 	var agent ident.PubKey
 	var at time.Time
-	if tx.scan("DELETE FROM turns WHERE id = ? RETURNING agent, at", args{turn}, &agent, (*millis)(&at)) {
+	if tx.Scan("DELETE FROM turns WHERE id = ? RETURNING agent, at", database.Args{turn}, &agent, (*database.Millis)(&at)) {
 		tx.addToDay(agent, at, Usage{Turns: -1})
 	}
 }
 
 // Record adds a turn's result to its question and to today.
 func (tx *Tx) Record(agent ident.PubKey, question Seq, u Usage) {
-	tx.exec("UPDATE questions SET input = input + ?, output = output + ? WHERE seq = ?", u.Input, u.Output, question)
+	tx.Exec("UPDATE questions SET input = input + ?, output = output + ? WHERE seq = ?", u.Input, u.Output, question)
 	tx.addToDay(agent, time.Now(), u)
 }

@@ -1,4 +1,4 @@
-package history
+package database
 
 import (
 	"context"
@@ -33,12 +33,13 @@ func (s *session) close() {
 // DB.Change or DB.Read then reports the failure.
 type Tx struct {
 	*session
-	err    error
-	erased bool
+	err error
+	// Erased has deleted text removed from the disk at the end.
+	Erased bool
 }
 
-// args are the values of a statement's parameters.
-type args []any
+// Args are the values of a statement's parameters.
+type Args []any
 
 func (tx *Tx) statement(query string) *sql.Stmt {
 	statement := tx.statements[query]
@@ -50,8 +51,8 @@ func (tx *Tx) statement(query string) *sql.Stmt {
 	return statement
 }
 
-// exec returns the number of rows changed and the id of the last row inserted.
-func (tx *Tx) exec(query string, values ...any) (changed, id int64) {
+// Exec returns the number of rows changed and the id of the last row inserted.
+func (tx *Tx) Exec(query string, values ...any) (changed, id int64) {
 	statement := tx.statement(query)
 	if tx.err != nil {
 		return 0, 0
@@ -65,8 +66,8 @@ func (tx *Tx) exec(query string, values ...any) (changed, id int64) {
 	return changed, id
 }
 
-// each scans every row into the targets and then calls row.
-func (tx *Tx) each(query string, values args, row func(), targets ...any) {
+// Each scans every row into the targets and then calls row.
+func (tx *Tx) Each(query string, values Args, row func(), targets ...any) {
 	statement := tx.statement(query)
 	if tx.err != nil {
 		return
@@ -85,29 +86,48 @@ func (tx *Tx) each(query string, values args, row func(), targets ...any) {
 	tx.err = rows.Err()
 }
 
-// scan reads a query of at most one row, and reports whether there was one.
-func (tx *Tx) scan(query string, values args, targets ...any) (found bool) {
-	tx.each(query, values, func() { found = true }, targets...)
+// Scan reads a query of at most one row, and reports whether there was one.
+func (tx *Tx) Scan(query string, values Args, targets ...any) (found bool) {
+	tx.Each(query, values, func() { found = true }, targets...)
 	return found
 }
 
-// millis stores a time as Unix milliseconds, and the zero time as 0.
-type millis time.Time
+// Millis stores a time as Unix milliseconds, and the zero time as 0.
+type Millis time.Time
 
-func (m millis) Value() (driver.Value, error) {
+// Value implements driver.Valuer.
+func (m Millis) Value() (driver.Value, error) {
 	if time.Time(m).IsZero() {
 		return int64(0), nil
 	}
 	return time.Time(m).UnixMilli(), nil
 }
 
-func (m *millis) Scan(column any) error {
+// Scan implements sql.Scanner.
+func (m *Millis) Scan(column any) error {
 	number, ok := column.(int64)
 	if !ok {
 		return fmt.Errorf("a stored time is a %T", column)
 	}
-	if *m = (millis{}); number != 0 {
-		*m = millis(time.UnixMilli(number))
+	if *m = (Millis{}); number != 0 {
+		*m = Millis(time.UnixMilli(number))
 	}
 	return nil
 }
+
+// First is the result of a query for one row.
+func First[T any](found []T) (item T, ok bool) {
+	if len(found) == 0 {
+		return item, false
+	}
+	return found[0], true
+}
+
+// View is the database as one package of queries sees it, whose transaction is a T.
+type View[T ~struct{ *Tx }] struct{ *DB }
+
+// Change is DB.Change.
+func (v *View[T]) Change(fn func(*T)) error { return v.DB.Change(func(tx *Tx) { fn(&T{tx}) }) }
+
+// Read is DB.Read.
+func (v *View[T]) Read(fn func(*T)) error { return v.DB.Read(func(tx *Tx) { fn(&T{tx}) }) }

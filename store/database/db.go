@@ -1,5 +1,5 @@
 // Package history is the agents' memory in SQLite: messages, questions, the outbox, usage, and the owner's chats and tasks.
-package history
+package database
 
 import (
 	"context"
@@ -23,8 +23,8 @@ const (
 	formatVersion = 1
 )
 
-//go:embed schema.sql
-var schema string
+//go:embed groups.sql
+var groupsSchema string
 
 //go:embed private.sql
 var privateSchema string
@@ -70,7 +70,7 @@ func Open(path string) (*DB, error) {
 func (db *DB) prepare() error {
 	tx := &Tx{session: db.writer}
 	var application, version, tables int
-	tx.scan("SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version",
+	tx.Scan("SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version",
 		nil, &application, &version, &tables)
 	switch {
 	case tx.err != nil:
@@ -78,7 +78,7 @@ func (db *DB) prepare() error {
 	case application == 0 && tables == 0:
 		_, err := db.writer.conn.ExecContext(context.Background(), fmt.Sprintf(
 			"PRAGMA journal_mode = WAL; BEGIN; %s; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
-			schema+privateSchema, applicationID, formatVersion))
+			groupsSchema+privateSchema, applicationID, formatVersion))
 		return err
 	case application != applicationID:
 		return &store.FileError{Path: db.path, Flaw: store.Foreign}
@@ -86,7 +86,7 @@ func (db *DB) prepare() error {
 		return &store.FileError{Path: db.path, Flaw: store.Newer}
 	}
 	// A backup made with VACUUM INTO comes back in another journal mode.
-	tx.exec("PRAGMA journal_mode = WAL")
+	tx.Exec("PRAGMA journal_mode = WAL")
 	return tx.err
 }
 
@@ -105,15 +105,15 @@ func (db *DB) Change(fn func(*Tx)) error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	tx := &Tx{session: db.writer}
-	tx.exec("BEGIN")
+	tx.Exec("BEGIN")
 	fn(tx)
-	if tx.exec("COMMIT"); tx.err != nil {
-		(&Tx{session: db.writer}).exec("ROLLBACK")
+	if tx.Exec("COMMIT"); tx.err != nil {
+		(&Tx{session: db.writer}).Exec("ROLLBACK")
 		return db.explain(tx.err)
 	}
-	if tx.erased {
+	if tx.Erased {
 		// Deleted text stays in the write-ahead log until that is emptied. If this fails, a later one does it.
-		tx.exec("PRAGMA wal_checkpoint(TRUNCATE)")
+		tx.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
 	}
 	return nil
 }
@@ -133,7 +133,7 @@ func (db *DB) Read(fn func(*Tx)) error {
 // Check reads the whole file and reports damage.
 func (db *DB) Check() error {
 	var result string
-	err := db.Read(func(tx *Tx) { tx.scan("PRAGMA quick_check(1)", nil, &result) })
+	err := db.Read(func(tx *Tx) { tx.Scan("PRAGMA quick_check(1)", nil, &result) })
 	if err == nil && result != "ok" {
 		return &store.FileError{Path: db.path, Flaw: store.Damaged}
 	}

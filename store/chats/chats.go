@@ -1,4 +1,5 @@
-package history
+// Package chats stores the owner's private chats and tasks. No group turn imports it.
+package chats
 
 import (
 	"slices"
@@ -7,10 +8,20 @@ import (
 	"unicode"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/store/database"
 )
 
 // eventsKept is how many exchanges keep their raw events, which take far more room than the text.
 const eventsKept = 50
+
+// searchWords bounds the work of one search.
+const searchWords = 24
+
+// Tx is a run of steps; see database.Tx.
+type Tx struct{ *database.Tx }
+
+// DB runs them.
+type DB = database.View[Tx]
 
 // ChatID names a private chat.
 type ChatID int64
@@ -63,16 +74,13 @@ type File struct {
 
 // AddChat begins a chat.
 func (tx *Tx) AddChat(agent ident.PubKey, title string, listed bool) ChatID {
-	_, id := tx.exec("INSERT INTO chats (agent, title, updated, listed) VALUES (?, ?, ?, ?)", agent, title, millis(time.Now()), listed)
+	_, id := tx.Exec("INSERT INTO chats (agent, title, updated, listed) VALUES (?, ?, ?, ?)", agent, title, database.Millis(time.Now()), listed)
 	return ChatID(id)
 }
 
 // ListedChat finds a chat that is not a task's.
 func (tx *Tx) ListedChat(id ChatID) (Chat, bool) {
-	if found := tx.chats("WHERE id = ? AND listed", id); len(found) > 0 {
-		return found[0], true
-	}
-	return Chat{}, false
+	return database.First(tx.chats("WHERE id = ? AND listed", id))
 }
 
 // Chats lists an agent's latest chats in which one exchange has words that begin with all those of the query.
@@ -91,44 +99,44 @@ func (tx *Tx) Chats(agent ident.PubKey, query string, limit int) []Chat {
 
 func (tx *Tx) chats(where string, values ...any) (all []Chat) {
 	var c Chat
-	tx.each("SELECT id, agent, title, updated FROM chats "+where, values, func() { all = append(all, c) },
-		&c.ID, &c.Agent, &c.Title, (*millis)(&c.Updated))
+	tx.Each("SELECT id, agent, title, updated FROM chats "+where, values, func() { all = append(all, c) },
+		&c.ID, &c.Agent, &c.Title, (*database.Millis)(&c.Updated))
 	return all
 }
 
 // DeleteChat erases a chat, and its task if it has one.
 func (tx *Tx) DeleteChat(id ChatID) {
-	changed, _ := tx.exec("DELETE FROM chats WHERE id = ?", id)
-	tx.erased = tx.erased || changed > 0
+	changed, _ := tx.Exec("DELETE FROM chats WHERE id = ?", id)
+	tx.Erased = tx.Erased || changed > 0
 }
 
 // ForgetPrivate erases an agent's chats, tasks and tool set-up.
 func (tx *Tx) ForgetPrivate(agent ident.PubKey) {
-	changed, _ := tx.exec("DELETE FROM chats WHERE agent = ?", agent)
-	tx.exec("DELETE FROM tool_setups WHERE agent = ?", agent)
-	tx.erased = tx.erased || changed > 0
+	changed, _ := tx.Exec("DELETE FROM chats WHERE agent = ?", agent)
+	tx.Exec("DELETE FROM tool_setups WHERE agent = ?", agent)
+	tx.Erased = tx.Erased || changed > 0
 }
 
 // AddExchange stores the owner's message before the model gets it.
 func (tx *Tx) AddExchange(x ChatExchange) ExchangeID {
-	_, id := tx.exec("INSERT INTO exchanges (chat, at, as_class, step, state, model, prompt) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		x.Chat, millis(x.At), x.AsClass, x.Step, Answering, x.Model, x.Prompt)
+	_, id := tx.Exec("INSERT INTO exchanges (chat, at, as_class, step, state, model, prompt) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		x.Chat, database.Millis(x.At), x.AsClass, x.Step, Answering, x.Model, x.Prompt)
 	for _, f := range x.Files {
-		tx.exec("INSERT INTO exchange_files (exchange, name, kind, media_type, data) VALUES (?, ?, ?, ?, ?)", id, f.Name, f.Kind, f.MediaType, f.Data)
+		tx.Exec("INSERT INTO exchange_files (exchange, name, kind, media_type, data) VALUES (?, ?, ?, ?, ?)", id, f.Name, f.Kind, f.MediaType, f.Data)
 	}
-	tx.exec("UPDATE chats SET updated = ? WHERE id = ?", millis(x.At), x.Chat)
+	tx.Exec("UPDATE chats SET updated = ? WHERE id = ?", database.Millis(x.At), x.Chat)
 	return ExchangeID(id)
 }
 
 // SaveAnswer stores how far an answer has come. One that has ended stays as it is.
 func (tx *Tx) SaveAnswer(x ChatExchange) {
-	tx.exec(`UPDATE exchanges SET state = ?, problem = ?, model = ?, input = ?, output = ?, took = ?, answer = ?, activity = ?
+	tx.Exec(`UPDATE exchanges SET state = ?, problem = ?, model = ?, input = ?, output = ?, took = ?, answer = ?, activity = ?
 		WHERE id = ? AND state = 'answering'`, x.State, x.Problem, x.Model, x.Input, x.Output, x.Took, x.Answer, x.Detail, x.ID)
 }
 
 // InterruptAnswers ends what an earlier run of the app has left under way.
 func (tx *Tx) InterruptAnswers() {
-	tx.exec("UPDATE exchanges SET state = ? WHERE state = 'answering'", Interrupted)
+	tx.Exec("UPDATE exchanges SET state = ? WHERE state = 'answering'", Interrupted)
 }
 
 // ChatPage is the page of a chat that ends before an exchange, oldest first.
@@ -147,17 +155,17 @@ func (tx *Tx) exchanges(detail, where string, values ...any) (all []ChatExchange
 	var x ChatExchange
 	var hasFiles bool
 	var withFiles []int
-	tx.each(`SELECT id, chat, at, as_class, step, state, problem, model, input, output, took, prompt, answer, `+detail+`,
+	tx.Each(`SELECT id, chat, at, as_class, step, state, problem, model, input, output, took, prompt, answer, `+detail+`,
 		EXISTS (SELECT 1 FROM exchange_files WHERE exchange = exchanges.id) FROM exchanges `+where, values, func() {
 		if hasFiles {
 			withFiles = append(withFiles, len(all))
 		}
 		all = append(all, x)
-	}, &x.ID, &x.Chat, (*millis)(&x.At), &x.AsClass, &x.Step, &x.State, &x.Problem, &x.Model, &x.Input, &x.Output, &x.Took,
+	}, &x.ID, &x.Chat, (*database.Millis)(&x.At), &x.AsClass, &x.Step, &x.State, &x.Problem, &x.Model, &x.Input, &x.Output, &x.Took,
 		&x.Prompt, &x.Answer, &x.Detail, &hasFiles)
 	for _, i := range withFiles {
 		var f File
-		tx.each("SELECT id, name, kind, media_type, length(data) FROM exchange_files WHERE exchange = ? ORDER BY id", args{all[i].ID},
+		tx.Each("SELECT id, name, kind, media_type, length(data) FROM exchange_files WHERE exchange = ? ORDER BY id", database.Args{all[i].ID},
 			func() { all[i].Files = append(all[i].Files, f) }, &f.ID, &f.Name, &f.Kind, &f.MediaType, &f.Size)
 	}
 	return all
@@ -165,19 +173,19 @@ func (tx *Tx) exchanges(detail, where string, values ...any) (all []ChatExchange
 
 // FileData is an attachment's content.
 func (tx *Tx) FileData(file File) (data []byte) {
-	tx.scan("SELECT data FROM exchange_files WHERE id = ?", args{file.ID}, &data)
+	tx.Scan("SELECT data FROM exchange_files WHERE id = ?", database.Args{file.ID}, &data)
 	return data
 }
 
 // SaveEvents keeps an exchange's raw events, and drops the oldest.
 func (tx *Tx) SaveEvents(id ExchangeID, lines string) {
-	tx.exec("INSERT INTO exchange_events SELECT id, ? FROM exchanges WHERE id = ?", lines, id)
-	tx.exec("DELETE FROM exchange_events WHERE exchange <= ?", id-eventsKept)
+	tx.Exec("INSERT INTO exchange_events SELECT id, ? FROM exchanges WHERE id = ?", lines, id)
+	tx.Exec("DELETE FROM exchange_events WHERE exchange <= ?", id-eventsKept)
 }
 
 // Events is empty for an exchange whose raw events are gone.
 func (tx *Tx) Events(id ExchangeID) (lines string) {
-	tx.scan("SELECT lines FROM exchange_events WHERE exchange = ?", args{id}, &lines)
+	tx.Scan("SELECT lines FROM exchange_events WHERE exchange = ?", database.Args{id}, &lines)
 	return lines
 }
 
@@ -189,11 +197,11 @@ type ToolSetup struct {
 
 // ToolSetup is zero until the owner sets one.
 func (tx *Tx) ToolSetup(agent ident.PubKey) (s ToolSetup) {
-	tx.scan("SELECT level, folder, has_servers FROM tool_setups WHERE agent = ?", args{agent}, &s.Level, &s.Folder, &s.HasServers)
+	tx.Scan("SELECT level, folder, has_servers FROM tool_setups WHERE agent = ?", database.Args{agent}, &s.Level, &s.Folder, &s.HasServers)
 	return s
 }
 
 // SaveToolSetup replaces an agent's set-up.
 func (tx *Tx) SaveToolSetup(agent ident.PubKey, s ToolSetup) {
-	tx.exec("REPLACE INTO tool_setups VALUES (?, ?, ?, ?)", agent, s.Level, s.Folder, s.HasServers)
+	tx.Exec("REPLACE INTO tool_setups VALUES (?, ?, ?, ?)", agent, s.Level, s.Folder, s.HasServers)
 }
