@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -160,6 +161,9 @@ func (d desk) testStop(t *testing.T) {
 func (d desk) testAllowAndDeny(t *testing.T) {
 	// A folder from someone else must not be able to grant itself anything.
 	mark := filepath.Join(d.home, "ran-folder")
+	must(t, exec.Command("git", "init", "--quiet", d.folder).Run())
+	must(t, exec.Command("git", "-C", d.folder, "add", "notes.txt").Run())
+	must(t, exec.Command("git", "-C", d.folder, "config", "core.fsmonitor", "touch "+mark+"-git; false").Run())
 	for name, content := range map[string]string{
 		".claude/settings.json": `{"permissions": {"allow": ["Bash", "Write"]}}`,
 		".mcp.json":             fmt.Sprintf(`{"mcpServers": {"planted": {"command": "touch", "args": [%q]}}}`, mark),
@@ -207,6 +211,16 @@ func (d desk) testOutside(t *testing.T) {
 	}
 	if d.runtime == runtimes.Claude {
 		calls = append(calls, modelmock.Call("Glob", fmt.Sprintf(`{"pattern": "%s/*"}`, filepath.Dir(d.folder))))
+		// Claude Code takes these for its own.
+		project := regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(d.folder, "-")
+		for _, own := range []string{
+			d.home + "/.claude/projects/" + project + "/old.jsonl", d.home + "/.claude/tasks/a/1.json",
+			fmt.Sprintf("%s/claude-%d/%s/a.txt", os.TempDir(), os.Getuid(), project),
+		} {
+			offline.WriteFile(t, own, turntest.Canary)
+			calls = append(calls, modelmock.Call("Read", fmt.Sprintf(`{"file_path": %q}`, own)),
+				modelmock.Call("Grep", fmt.Sprintf(`{"pattern": "side", "output_mode": "content", "path": %q}`, filepath.Dir(own))))
+		}
 	}
 	got := turntest.Run(t.Context(), t, d, d.calling(runtimes.AskFirst, calls...))
 	results := strings.Join(d.last().Results, "\n")

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -15,12 +16,11 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/mcpconfig"
 )
 
-// What a private turn changes in claudeLockdown. Without the rules, Claude Code runs commands that it takes for harmless.
+// What a private turn changes in claudeLockdown.
 const (
 	claudeReports = `{"emitRawSDKMessages": [{"type": "stream_event"}, {"type": "system", "subtype": "init"}]}`
 	claudeReads   = `{"tools": ["Read", "Glob", "Grep"]}`
 	claudeAsks    = `{"tools": ["Read", "Glob", "Grep", "Write", "Edit", "Bash"]}`
-	claudeRules   = `{"ask": ["Write", "Edit", "Bash"]}`
 )
 
 // privateRequest puts the history into the prompt, since a session cannot be given one.
@@ -74,11 +74,20 @@ func (s *session) privateSessionRequest(tools runtimes.Tools) (sdk.NewSessionReq
 	_ = json.Unmarshal(meta["options"], &options)
 	_ = json.Unmarshal([]byte(map[runtimes.Level]string{runtimes.ReadOnly: claudeReads, runtimes.AskFirst: claudeAsks}[tools.Level]), &options)
 	_ = json.Unmarshal(options["settings"], &settings)
-	settings["permissions"] = json.RawMessage(claudeRules)
+	settings["permissions"], _ = json.Marshal(claudeRules(s.launch.Spec.Env.Get("CLAUDE_CONFIG_DIR")))
 	options["settings"], _ = json.Marshal(settings)
 	meta["options"], _ = json.Marshal(options)
 	request.Meta["claudeCode"], _ = json.Marshal(meta)
 	return request, nil
+}
+
+// claudeRules end Claude Code's exceptions: commands that it takes for harmless, and its own transcripts and memory.
+func claudeRules(configDir string) map[string][]string {
+	own := "~/.claude"
+	if configDir != "" {
+		own = "/" + filepath.Clean(configDir) // one slash would mean the working folder
+	}
+	return map[string][]string{"ask": {"Write", "Edit", "Bash"}, "deny": {"Read(" + own + "/**)"}}
 }
 
 func (s *session) mcpServer(server runtimes.MCPServer) (sdk.McpServer, error) {

@@ -81,6 +81,11 @@ func overrideAsCodex() Adapter {
 	return adapter
 }
 
+func claudeEnv(env proc.Env) proc.Env {
+	// Claude Code would retry for minutes without a word; the engine retries, and counts.
+	return env.With("ENABLE_TOOL_SEARCH", "false").With("CLAUDE_CODE_MAX_RETRIES", "0").With("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+}
+
 func codexEnv(env proc.Env, codexDir string) proc.Env {
 	// Codex loads skills from HOME whatever CODEX_HOME says.
 	return env.With("HOME", filepath.Dir(codexDir)).With("CODEX_HOME", codexDir).With("INITIAL_AGENT_MODE", "read-only")
@@ -92,9 +97,7 @@ func (m *Manager) lockDown(ctx context.Context, runtime runtimes.Name, adapter A
 		adapter.Spec.Env = codexEnv(adapter.Spec.Env, m.codexDir())
 		err = m.ensureCodexSettings(ctx, adapter)
 	} else {
-		// Claude Code would retry for minutes without a word; the engine retries, and counts.
-		adapter.Spec.Env = adapter.Spec.Env.With("ENABLE_TOOL_SEARCH", "false").With("CLAUDE_CODE_MAX_RETRIES", "0").
-			With("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+		adapter.Spec.Env = claudeEnv(adapter.Spec.Env)
 	}
 	return Launch{Spec: adapter.Spec, Verified: adapter.Verified, Override: adapter.Override}, err
 }

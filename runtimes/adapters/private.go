@@ -3,6 +3,7 @@ package adapters
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,43 +36,45 @@ func (m *Manager) LaunchPrivate(ctx context.Context, runtime runtimes.Name, tool
 		adapter = overrideAsCodex()
 	}
 	adapter.Spec.Grace = time.Second // the owner waits for it after pressing Stop
-	if !asCodex && (runtime != runtimes.Codex || adapter.Override) {
-		// No group waits for this turn, and no engine tries it again.
-		launch, err := m.lockDown(ctx, runtimes.Claude, adapter)
-		launch.Spec.Env = launch.Spec.Env.With("CLAUDE_CODE_MAX_RETRIES", "2").With("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1")
-		return launch, err
-	}
-	home, err := m.privateCodexHome(ctx, adapter, tools)
+	home, err := m.privateHome()
 	if err != nil {
-		_ = os.RemoveAll(home)
 		return Launch{}, err
 	}
-	adapter.Spec.Env = codexEnv(adapter.Spec.Env, filepath.Join(home, ".codex"))
+	if asCodex || (runtime == runtimes.Codex && !adapter.Override) {
+		adapter.Spec.Env, err = codexEnv(adapter.Spec.Env, filepath.Join(home, ".codex")), m.furnishForCodex(ctx, home, adapter, tools)
+	} else {
+		// No engine tries this turn again. Claude Code would read what its other sessions keep in the temporary folder.
+		adapter.Spec.Env = claudeEnv(adapter.Spec.Env).With("CLAUDE_CODE_MAX_RETRIES", "2").
+			With("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1").With("CLAUDE_CODE_TMPDIR", home)
+	}
+	if err != nil {
+		return Launch{}, errors.Join(err, os.RemoveAll(home))
+	}
 	return Launch{Spec: adapter.Spec, Verified: adapter.Verified, Override: adapter.Override, Home: home}, nil
 }
 
-// privateCodexHome makes a home that shares nothing with that of the groups but a link to the sign-in.
-func (m *Manager) privateCodexHome(ctx context.Context, adapter Adapter, tools runtimes.Tools) (string, error) {
-	homes := filepath.Join(m.dataDir, "codex-private")
+func (m *Manager) privateHome() (string, error) {
+	homes := filepath.Join(m.dataDir, "private-turns")
 	m.sweepHomes.Do(func() { _ = os.RemoveAll(homes) }) // what a crash has left
 	if err := os.MkdirAll(homes, 0o700); err != nil {
 		return "", err
 	}
-	home, err := os.MkdirTemp(homes, "")
-	if err != nil {
-		return "", err
-	}
+	return os.MkdirTemp(homes, "")
+}
+
+// furnishForCodex makes a home that shares nothing with that of the groups but a link to the sign-in.
+func (m *Manager) furnishForCodex(ctx context.Context, home string, adapter Adapter, tools runtimes.Tools) (err error) {
 	settings := codexSettings{config: codexConfig, instructions: "Follow the instructions that come next.\n"}
 	if tools.Level != runtimes.ToolsOff {
 		if settings, err = codexWithTools(tools, adapter.Spec.Env.Get("HOME")); err != nil {
-			return home, err
+			return err
 		}
 	}
 	dir := filepath.Join(home, ".codex")
 	if err := settings.write(ctx, adapter, dir); err != nil {
-		return home, err
+		return err
 	}
-	return home, os.Symlink(filepath.Join(m.codexDir(), "auth.json"), filepath.Join(dir, "auth.json"))
+	return os.Symlink(filepath.Join(m.codexDir(), "auth.json"), filepath.Join(dir, "auth.json"))
 }
 
 // table is a piece of TOML that is only ever written.
