@@ -57,7 +57,7 @@ func (p *page) programs() (*kit.Page, func()) {
 			line.Set(mcpLine(path, p.agent))
 			copyLine.OnPress = func() {
 				p.Copy(mcpLine(path, p.agent))
-				status.Set(kit.Success(p.T("Copied. Run it once in a terminal.")))
+				status.Set(kit.Success(p.T("Copied. Run it once in a terminal, in the folder where you use Claude Code.")))
 			}
 		})
 	}
@@ -72,5 +72,5 @@ func (p *page) programs() (*kit.Page, func()) {
 func mcpLine(path string, agent engine.Agent) string {
 	key := string(agent.PubKey)
 	quoted := "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-	return "claude mcp add --scope user edufeed-" + key[:8] + " -- " + quoted + " mcp " + key
+	return "claude mcp add edufeed-" + key[:8] + " -- " + quoted + " mcp " + key
 }
