@@ -111,7 +111,7 @@ func (w *window) stageScreen(next tab, build func(context.Context) view.Screen) 
 	w.buttons[w.current].As(kit.Tab)
 	w.buttons[next].As(kit.CurrentTab)
 	w.current, w.screen = next, build(ctx)
-	w.OnScreenKey, w.OnScreenLetter = w.screen.OnKey, w.screen.OnLetter
+	w.OnScreenKey, w.OnScreenLetter, w.Home = w.screen.OnKey, w.screen.OnLetter, w.screen.Home
 	kit.Fill(w.stage, w.screen.Content)
 	if !w.Covered() {
 		w.Canvas.Unfocus() // the kit then focuses the screen's first control

@@ -93,7 +93,7 @@ func (r *row) describeModel() string {
 	audience := r.T("Answers only you")
 	if agent.Harness == settings.Buzz {
 		harness = "Buzz"
-	} else if agent.RespondTo == engine.Anyone && (agent.Problem == nil || agent.Problem.Code != engine.CodeShareSubscription) {
+	} else if agent.RespondTo == engine.Anyone {
 		audience = r.T("Open to group members")
 	}
 	return view.Facts(runtime, agent.Settings.Get(settings.Model), harness, audience)

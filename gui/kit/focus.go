@@ -36,6 +36,9 @@ func (k *Kit) Focus(target fyne.Focusable) {
 
 // keepFocus replaces a focus that has vanished with its widget: by the first row, the page's first control, or any.
 func (k *Kit) keepFocus() {
+	if k.Home != nil && !k.Covered() && len(k.pathTo(k.Canvas.Focused())) == 0 {
+		k.Home()
+	}
 	if len(k.pathTo(k.Canvas.Focused())) > 0 {
 		return
 	}

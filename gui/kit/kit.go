@@ -21,6 +21,8 @@ type Kit struct {
 	OnScreenKey func(fyne.KeyName) bool
 	// OnScreenLetter, if set, gets the letters that are typed outside entries and dialogs, in capitals, once for each press.
 	OnScreenLetter func(rune)
+	// Home, if set, places the focus when nothing has it and no dialog is open.
+	Home func()
 
 	letterSpent bool
 	do          func(func())

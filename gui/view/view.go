@@ -60,6 +60,7 @@ type Screen struct {
 	// The rest is optional.
 	Update func()     // shows a new snapshot
 	Opened func()     // runs once the screen is laid out
+	Home   func()     // becomes the kit's Home
 	Search *kit.Entry // where the search shortcut leads
 
 	OnKey    func(fyne.KeyName) bool // becomes the kit's OnScreenKey
