@@ -94,16 +94,21 @@ func timed(action func()) time.Duration {
 
 func TestBenchScale(t *testing.T) {
 	usual, large := newSized(t, 1), newSized(t, 10)
+	empty := sized{rig: newRig(t, e2e.NewHome(t))}
+	empty.seats = []seat{empty.newSeat()}
 	compare := func(what string, rounds int, measure func(sized) time.Duration) {
-		times := inTurns(rounds, func() time.Duration { return measure(large) }, func() time.Duration { return measure(usual) })
-		Ratio("Ten times the size, "+what, times[0].Median(), times[1].Median(), 2).Print()
+		on := func(s sized) func() time.Duration { return func() time.Duration { return measure(s) } }
+		times := inTurns(rounds, on(large), on(usual), on(empty))
+		Ratio(fmt.Sprintf("Ten times the size, %s (empty: %s)", what, Millis(times[2].Median())), times[0].Median(), times[1].Median(), 2).Print()
+	}
+	for _, line := range commands {
+		compare(commandName(line), 15, func(s sized) time.Duration { return s.command(line) })
+	}
+	tools := map[*rig]map[string]func() time.Duration{usual.rig: usual.tools(), large.rig: large.tools(), empty.rig: empty.tools()}
+	for _, name := range slices.Sorted(maps.Keys(tools[usual.rig])) {
+		compare("MCP "+name, 21, func(s sized) time.Duration { return tools[s.rig][name]() })
 	}
 	compare("mention to reply", 300, func(s sized) time.Duration { return s.ask(s.seats[s.asked%len(s.seats)], 1) })
-	compare("`agent list`", 31, func(s sized) time.Duration { return timed(func() { s.Must("agent", "list") }) })
-	tools := map[*rig]map[string]func() time.Duration{usual.rig: usual.tools(), large.rig: large.tools()}
-	for _, name := range slices.Sorted(maps.Keys(tools[usual.rig])) {
-		compare("MCP "+name, 31, func(s sized) time.Duration { return tools[s.rig][name]() })
-	}
 	compare("start to the first agent online", 7, func(s sized) time.Duration {
 		first, _ := s.restart()
 		return first
@@ -114,12 +119,12 @@ func TestBenchScale(t *testing.T) {
 	})
 
 	// Only the window shows Activity, so these two ask the engine directly.
-	engines := map[*rig]*engine.Engine{usual.rig: usual.takeOver(), large.rig: large.takeOver()}
+	engines := map[*rig]*engine.Engine{usual.rig: usual.takeOver(), large.rig: large.takeOver(), empty.rig: empty.takeOver()}
 	activity := func(query engine.ActivityQuery) func(sized) time.Duration {
 		return func(s sized) time.Duration {
 			query.Agent, query.Limit = s.agents[0], 50
 			return timed(func() {
-				if found, err := engines[s.rig].Activity(t.Context(), query); err != nil || len(found) == 0 {
+				if found, err := engines[s.rig].Activity(t.Context(), query); err != nil || (len(found) == 0 && s.rig != empty.rig) {
 					t.Fatalf("%+v found %d, %v", query, len(found), err)
 				}
 			})
