@@ -92,7 +92,8 @@ func TestChatFetchesNoPictureAndOpensOnlyWebLinks(t *testing.T) {
 	if link := c.browsed(); link != pictures.URL+"/leaf.png" || c.Covered() {
 		t.Errorf("opened %s", link)
 	}
-	c.TypedKey(&fyne.KeyEvent{Name: fyne.KeyEscape}) // back from the mouse
+	c.TypedKey(&fyne.KeyEvent{Name: fyne.KeyA})
+	c.input() // after a click on the transcript, typing goes on there
 	c.presses("More")
 	if strings.Contains(c.words(), "file:") {
 		t.Errorf("the menu has\n%s", c.words())
@@ -134,7 +135,7 @@ func TestChatSendsOnlyTheFilesThatAreLeftAndLosesNothingOnARefusal(t *testing.T)
 	c.pastes(strings.Repeat("line\n", 20))
 	c.withTools()
 	c.sees("Tools: Ask first")
-	c.school.model.SetScript(modelmock.Always(modelmock.Call("shell", `{"command": "echo `+strings.Repeat("long ", 30)+`"}`)))
+	c.school.model.SetScript(modelmock.Always(modelmock.Call("shell", `{"command": "echo `+strings.Repeat("long ", 28)+`"}`)))
 	must(c.Engine.Private().Send(t.Context(), private.Draft{Agent: c.helper, Prompt: "Elsewhere"}))(t)
 	c.drops(many...)
 	c.sees("From another chat or task")

@@ -25,6 +25,7 @@ type dictation struct {
 	*composer
 	button, done *kit.Button
 	bar          fyne.CanvasObject
+	icon         *kit.Icon
 	words        *kit.Text
 	meter        *kit.Meter
 	failure      *kit.Note
@@ -41,11 +42,11 @@ type dictation struct {
 }
 
 func newDictation(m *composer) *dictation {
-	d := &dictation{composer: m, words: kit.Plain("").Rigid(), meter: kit.NewMeter()}
+	d := &dictation{composer: m, words: kit.Plain("").Rigid(), meter: kit.NewMeter(), icon: kit.NewIcon(20, nil, "")}
 	d.button = m.Button(m.T("Dictate"), microphoneIcon(), d.record).As(kit.Quiet)
 	d.done = m.Button(m.T("Finish"), theme.ConfirmIcon(), func() { d.finish() })
 	discard := m.Button(m.T("Discard (Esc)"), nil, d.discard).As(kit.Quiet)
-	d.bar = kit.Line(kit.Gap, kit.NewIcon(20, theme.MediaRecordIcon(), look.Bad.Text()).Container, d.words, kit.Grow(d.meter.Panel), d.done, discard)
+	d.bar = kit.Line(kit.Gap, d.icon.Container, d.words, kit.Grow(d.meter.Panel), d.done, discard)
 	d.bar.Hide()
 	d.retry = m.Button(m.T("Try again"), nil, func() { d.transcribe(d.unheard) })
 	d.setUp = m.Button(m.T("Set up…"), nil, d.openSetUp)
@@ -64,6 +65,7 @@ func (d *dictation) follow(shown *draft) {
 func (d *dictation) begin(words string) (ctx context.Context) {
 	ctx, d.cancel = context.WithCancel(d.ctx)
 	d.words.Set(words)
+	d.icon.Set(theme.HistoryIcon(), look.Info.Text())
 	d.meter.Set(0)
 	d.failure.Set(kit.Mark{})
 	d.options.Hide()
@@ -112,6 +114,7 @@ func (d *dictation) record() {
 	ctx := d.begin(d.T("Opening the microphone…"))
 	report := func(progress microphone.Progress) {
 		d.Post(ctx, func() {
+			d.icon.Set(theme.MediaRecordIcon(), look.Bad.Text())
 			d.words.Set(d.T("Recording %s of %s", clock(progress.Length), clock(microphone.Longest)))
 			d.meter.Set(float32(math.Sqrt(float64(progress.Level))))
 		})

@@ -74,7 +74,7 @@ func New(ctx context.Context, w *view.Window, place *Place) view.Screen {
 	}
 	go view.Follow(ctx, w.Kit, t.desk.Watch(ctx), overviewPause, t.onOverview)
 	return view.Screen{
-		Content: t.content, Update: t.update, Opened: t.focus, Search: t.sidebar.search, OnKey: t.onKey, OnNew: t.onNew, OnDrop: t.onDrop,
+		Content: t.content, Update: t.update, Home: t.focus, Search: t.sidebar.search, OnKey: t.onKey, OnNew: t.onNew, OnDrop: t.onDrop,
 	}
 }
 

@@ -151,3 +151,18 @@ func TestRichTextStaysWithinItsWidthAndLosesNothing(t *testing.T) {
 func (r *feedRig) heightOf(row fyne.CanvasObject) float32 {
 	return r.App.Driver().AbsolutePositionForObject(row).Y - r.App.Driver().AbsolutePositionForObject(r.Page).Y
 }
+
+func TestUnderscoresInCodeDoNotDependOnTheFont(t *testing.T) {
+	themedApp(t)
+	code := NewRich(look.TextSize, Span{Text: "a_b__c", Code: true})
+	code.Resize(fyne.NewSize(200, 30))
+	var columns []int
+	for _, object := range test.WidgetRenderer(code).Objects() {
+		if _, isStroke := object.(*canvas.Rectangle); isStroke {
+			columns = append(columns, int(object.Position().X/code.measure(Span{Code: true}, "a")))
+		}
+	}
+	if fmt.Sprint(columns) != "[1 3 4]" {
+		t.Errorf("strokes stand in the columns %v", columns)
+	}
+}

@@ -73,7 +73,7 @@ func (r *Rich) text(style Span, words string) canvas.Text {
 	text := canvas.Text{Text: words, TextSize: r.size, TextStyle: fyne.TextStyle{Bold: style.Bold, Italic: style.Italic}}
 	face := theme.DefaultTheme().Font(text.TextStyle)
 	if style.Code {
-		text.TextSize, text.TextStyle, face = r.size-1, fyne.TextStyle{Monospace: true}, theme.DefaultTextMonospaceFont()
+		text.TextStyle, face = fyne.TextStyle{Monospace: true}, theme.DefaultTextMonospaceFont()
 	}
 	if (&Text{}).font(words) != nil {
 		text.FontSource = face
@@ -197,16 +197,25 @@ func (r *Rich) CreateRenderer() fyne.WidgetRenderer {
 
 func (r *Rich) drawRun(objects []fyne.CanvasObject, part run, y float32, base direction) []fyne.CanvasObject {
 	colour, x := theme.Color(cmp.Or(part.Colour, look.Ink)), whole(part.x)
-	if part.Link != "" || part.Struck {
-		stroke, height := canvas.NewRectangle(colour), r.size*1.25
-		if part.Struck {
-			height = r.size * 0.8
-		}
-		place(stroke, x, y+whole(height), part.width, 1)
-		objects = append(objects, stroke)
+	stroke := func(x, below, width float32) {
+		line := canvas.NewRectangle(colour)
+		place(line, x, y+whole(below*r.size), width, 1)
+		objects = append(objects, line)
+	}
+	if part.Struck {
+		stroke(x, 0.8, part.width)
+	} else if part.Link != "" {
+		stroke(x, 1.25, part.width)
 	}
 	if part.Code {
-		y += 3 // to the baseline of the other faces
+		// This face's underscore lies so low that Fyne cuts it off at some scales, and a_b would read as a b.
+		for i, letter := range part.Text {
+			if letter == '_' {
+				stroke(x+r.measure(part.Span, part.Text[:i])+0.5, 1.15, r.measure(part.Span, "_")-1)
+			}
+		}
+		part.Text = strings.ReplaceAll(part.Text, "_", " ")
+		y += whole(r.size / 7) // to the baseline of the other faces
 	}
 	for _, piece := range visualOrder(part.Text, base) {
 		text := r.text(part.Span, piece)

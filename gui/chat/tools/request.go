@@ -19,7 +19,7 @@ import (
 // An input beyond these does not fit on the card, and can only be allowed where all of it is shown.
 const (
 	cardLines = 3
-	cardBytes = 180
+	cardBytes = 160
 )
 
 // unread is how long a new request takes no Allow. So early a click was meant for what stood there before.

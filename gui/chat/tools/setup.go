@@ -90,7 +90,7 @@ func newSwitch(w *view.Window) fyne.CanvasObject {
 		})
 	})
 	check.SetOn(w.Snapshot.Preferences.IsOn(settings.Tools))
-	return view.Quote(kit.Column(0, kit.Line(0, check.Button), kit.Pad(30, 0, kit.Muted(setting.Help.In(w.Language)))))
+	return view.Quote(kit.Column(kit.Tight, kit.Line(0, check.Button), kit.Pad(30, 0, kit.Muted(setting.Help.In(w.Language)))))
 }
 
 // Offer is what a form for an agent's tools starts from.

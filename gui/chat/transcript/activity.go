@@ -111,7 +111,7 @@ func (a *activity) newCall(id string) (fyne.CanvasObject, func(private.Activity)
 	badge, details := kit.NewBadge(), kit.Column(kit.Tight)
 	header := w.Item("", nil, func() { a.set(which, !a.transcript.unfolded[which]) })
 	var detailed *private.ToolCall
-	return kit.Pad(kit.Gap, 0, kit.Column(0, kit.Line(kit.Gap, kit.Grow(header), badge.Panel), details)), func(step private.Activity) {
+	return kit.Pad(kit.Gap, 0, kit.Column(kit.Tight, kit.Line(kit.Gap, kit.Grow(header), badge.Panel), details)), func(step private.Activity) {
 		open := a.transcript.unfolded[which]
 		header.Set(view.OneLine(private.Describe(*step.Call)), FoldIcon(open))
 		badge.Set(a.callState(*step.Call))
