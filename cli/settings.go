@@ -14,7 +14,8 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 )
 
-const keyOnStdin = "an API key is read from stdin, never from an argument: edufeed-agent agent set-key AGENT"
+const keyOnStdin = "an API key is read from stdin, never from an argument: edufeed-agent agent set-key AGENT\n" +
+	"For dictation: edufeed-agent config --set-transcription-key"
 
 func agentSet(a *kit.App) *cobra.Command {
 	var changes settings.Values
@@ -45,14 +46,11 @@ func agentSetKey(a *kit.App) *cobra.Command {
 			return cobra.ExactArgs(1)(command, args)
 		},
 		RunE: a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, _ []string) error {
-			key, err := j.Errand(ctx, kit.AskSecret, "API key (it stays hidden):")
+			key, err := askKey(ctx, j)
 			if err != nil {
 				return err
 			}
-			if key == "" {
-				return kit.Failure("No key was given, so nothing changed.")
-			}
-			if err := j.Engine.Configure(ctx, agent.PubKey, engine.Change{APIKey: ident.Secret(key)}); err != nil {
+			if err := j.Engine.Configure(ctx, agent.PubKey, engine.Change{APIKey: key}); err != nil {
 				return err
 			}
 			j.Hint("The key is stored.")
@@ -66,18 +64,24 @@ func configCommand(a *kit.App) *cobra.Command {
 	var changes settings.Values
 	command := &cobra.Command{
 		Use: "config [KEY=VALUE...]", Short: "Show or change the app's preferences",
-		Long:    "Shows or changes the app's preferences. An empty value restores the default.\n" + describe(settings.App),
-		Example: "  edufeed-agent config language=de",
+		Long: "Shows or changes the app's preferences. An empty value restores the default.\n" + describe(settings.App),
+		Example: "  edufeed-agent config language=de\n" +
+			"  edufeed-agent config transcription-url=https://api.openai.com/v1 --set-transcription-key < key.txt",
 		Args: func(_ *cobra.Command, args []string) (err error) {
 			changes, err = parseChanges(settings.App, args)
 			return err
 		},
 	}
 	moveAside := command.Flags().Bool("move-aside", false, "rename the data files that cannot be used, and go on without them")
+	setKey := command.Flags().Bool("set-transcription-key", false, "store the API key for dictation, read from stdin")
+	deleteKey := command.Flags().Bool("delete-transcription-key", false, "delete the API key for dictation")
 	asJSON := kit.JSONFlag(command)
-	command.RunE = a.InEngine(func(_ context.Context, j kit.Job, _ []string) error {
+	command.RunE = a.InEngine(func(ctx context.Context, j kit.Job, _ []string) error {
+		if *setKey && *deleteKey {
+			return kit.UsageError("Either set the key for dictation, or delete it.")
+		}
 		if *moveAside {
-			if err := moveFlawedFiles(j); err != nil || (len(changes) == 0 && !*asJSON) {
+			if err := moveFlawedFiles(j); err != nil || (len(changes) == 0 && command.Flags().NFlag() == 1) {
 				return err
 			}
 		}
@@ -86,9 +90,42 @@ func configCommand(a *kit.App) *cobra.Command {
 				return err
 			}
 		}
+		if *setKey || *deleteKey {
+			if err := changeVoiceKey(ctx, j, *deleteKey); err != nil {
+				return err
+			}
+		}
 		return showPreferences(j, *asJSON)
 	})
 	return command
+}
+
+// changeVoiceKey applies to the transcription service that is set now.
+func changeVoiceKey(ctx context.Context, j kit.Job, remove bool) (err error) {
+	desk := j.Engine.Private()
+	if desk.VoiceProblem() != nil {
+		return kit.Failure("The key belongs to a service, so name that first: edufeed-agent config transcription-url=URL")
+	}
+	var key ident.Secret
+	done := "The key for dictation is deleted."
+	if !remove {
+		if key, err = askKey(ctx, j); err != nil {
+			return err
+		}
+		done = "The key for dictation is stored."
+	}
+	if err = desk.SetVoiceKey(ctx, key); err == nil {
+		j.Hint("%s", done)
+	}
+	return err
+}
+
+func askKey(ctx context.Context, j kit.Job) (ident.Secret, error) {
+	key, err := j.Errand(ctx, kit.AskSecret, "API key (it stays hidden):")
+	if err == nil && key == "" {
+		err = kit.Failure("No key was given, so none was stored.")
+	}
+	return ident.Secret(key), err
 }
 
 func showPreferences(j kit.Job, asJSON bool) error {

@@ -196,11 +196,13 @@ func attend(ctx context.Context, j kit.Job, id tasks.ID, quiet bool, start func(
 	printer := newPrinter(ctx, j, quiet)
 	defer printer.Close()
 	for i := 0; ctx.Err() == nil; i++ {
-		turn := run.Turn(ctx, i)
-		if turn == nil {
+		event, found := run.Event(ctx, i)
+		if !found {
 			break
 		}
-		if step := turn.Progress().Step; step == 0 {
+		if turn := event.Turn; turn == nil {
+			j.Hint("%s", event.Why)
+		} else if step := turn.Progress().Step; step == 0 {
 			j.Hint("Planning…")
 		} else if task, err := board.Show(id); err == nil && step <= len(task.Steps) {
 			j.Hint("Step %s of %s: %s", step, len(task.Steps), task.Steps[step-1].Text)

@@ -277,7 +277,7 @@ func outcome(err error, speaker Speaker) (State, error) {
 
 func explain(err error, speaker Speaker) error {
 	if failure, ok := errors.AsType[*runtimes.Failure](err); ok {
-		return speaker.Explain(*failure)
+		return worded{speaker.Explain(*failure), failure}
 	}
 	if errors.Is(err, runtimes.ErrTooManyCalls) {
 		return lang.T("The model made too many tool calls for one message. Tell it to go on.")

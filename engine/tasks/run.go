@@ -3,7 +3,9 @@ package tasks
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
+	"time"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/private"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
@@ -18,9 +20,17 @@ type Run struct {
 	done  chan struct{}
 	err   error // a failure to save
 
-	mu    sync.Mutex
-	turns []*private.Turn
-	more  chan struct{} // closed when turns grows
+	failures int // in a row
+
+	mu     sync.Mutex
+	events []Event
+	more   chan struct{} // closed when events grows
+}
+
+// Event is a turn that has begun or, without one, why the run waits.
+type Event struct {
+	Turn *private.Turn
+	Why  lang.Text
 }
 
 // Plan has the model split the goal, unless the task has steps. It returns at once.
@@ -120,26 +130,33 @@ func (b *Board) Pause(id ID) error {
 	return err
 }
 
-// Turn waits for the run's turn of this index, from 0. It is nil if the run or ctx ends first.
-func (r *Run) Turn(ctx context.Context, index int) *private.Turn {
+// Event waits for the run's event of this index, from 0, unless the run or ctx ends first.
+func (r *Run) Event(ctx context.Context, index int) (_ Event, found bool) {
 	for ended := false; ; {
 		r.mu.Lock()
-		turns, more := r.turns, r.more
+		events, more := r.events, r.more
 		r.mu.Unlock()
-		if index < len(turns) {
-			return turns[index]
+		if index < len(events) {
+			return events[index], true
 		}
 		if ended {
-			return nil
+			return Event{}, false
 		}
 		select {
 		case <-more:
 		case <-r.done:
 			ended = true
 		case <-ctx.Done():
-			return nil
+			return Event{}, false
 		}
 	}
+}
+
+func (r *Run) tell(event Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	close(r.more)
+	r.events, r.more = append(r.events, event), make(chan struct{})
 }
 
 // Wait is the task after the run.
@@ -161,9 +178,22 @@ func (r *Run) next(ctx context.Context) (goOn bool, err error) {
 	if errors.Is(failure, private.ErrLeaving) || (failure != nil && b.life.Err() != nil) {
 		return false, nil
 	}
+	if r.failures++; failure == nil {
+		r.failures = 0
+	}
+	var pause time.Duration
+	var retry chats.LogEntry
 	row, err = b.edit(r.id, func(row *chats.Task) ([]chats.LogEntry, error) {
-		return b.conclude(row, exchange, failure), nil
+		if pause = retryAfter(*row, failure, r.failures); pause == 0 {
+			return b.conclude(row, exchange, failure), nil
+		}
+		retry = chats.LogEntry{Kind: retrying, Number: int64(math.Ceil(pause.Seconds())), Detail: b.language().Explain(failure)}
+		return []chats.LogEntry{retry}, nil
 	})
+	if err == nil && pause > 0 {
+		r.tell(Event{Why: word(retry)})
+		rest(ctx, pause)
+	}
 	return row.State == Running, err
 }
 
@@ -216,10 +246,7 @@ func (r *Run) take(ctx context.Context, row chats.Task) (private.Exchange, error
 		}
 		return private.Exchange{}, err
 	}
-	r.mu.Lock()
-	close(r.more)
-	r.turns, r.more = append(r.turns, turn), make(chan struct{})
-	r.mu.Unlock()
+	r.tell(Event{Turn: turn})
 	defer context.AfterFunc(ctx, func() {
 		if r.board.life.Err() == nil { // otherwise the turn ends by itself, as interrupted
 			turn.Stop()

@@ -100,6 +100,7 @@ const (
 	noTurns   chats.LogKind = "no-turns"
 	noTokens  chats.LogKind = "no-tokens"
 	noTime    chats.LogKind = "no-time"
+	retrying  chats.LogKind = "retrying"
 	halted    chats.LogKind = "halted"
 	allDone   chats.LogKind = "done"
 )
@@ -130,6 +131,8 @@ func word(e chats.LogEntry) lang.Text {
 		return lang.T("Stopped: the budget for tokens (%d) is used up.", e.Number)
 	case noTime:
 		return lang.T("Stopped: the budget for minutes (%.4g) is used up.", time.Duration(e.Number).Minutes())
+	case retrying:
+		return lang.T("Next attempt in %d s: %s", e.Number, e.Detail)
 	case allDone:
 		return lang.T("All steps are finished.")
 	default:

@@ -185,3 +185,20 @@ func TestAKillKeepsTheAnswerSoFarAndFreesTheChat(t *testing.T) {
 		t.Errorf("sent %q", o.last().Prompt)
 	}
 }
+
+func TestTheKeyForDictationComesFromStdin(t *testing.T) {
+	t.Parallel()
+	const key = "sk-canary-for-dictation"
+	o := newServer(t, e2e.NewHome(t))
+	o.expect(o.RunWithInput(key, "config", "--set-transcription-key"), 1, "transcription-url=URL")
+	o.expect(o.Run("config", "transcription-key="+key), 2, "--set-transcription-key")
+	o.expect(o.RunWithInput(key+"\r\n", "config", "transcription-url="+o.url+"/v1", "--set-transcription-key"), 0, "is stored")
+	o.expect(o.RunWithInput("\n", "config", "--set-transcription-key"), 1, "No key was given")
+	if files := o.filesWith(o.Dir, key); !slices.Equal(files, []string{"secrets.json"}) {
+		t.Errorf("the key is in %v", files)
+	}
+	o.expect(o.Run("config", "--delete-transcription-key"), 0, "is deleted")
+	if files := o.filesWith(o.Dir, key); len(files) > 0 {
+		t.Errorf("the key is still in %v", files)
+	}
+}

@@ -3,7 +3,9 @@ package desk
 import (
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/tasks"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/modelmock"
@@ -146,17 +148,62 @@ func TestATaskMovesWithTheEngine(t *testing.T) {
 }
 
 func TestAFailedTurnStopsTheTaskAndSaysWhy(t *testing.T) {
+	t.Parallel()
 	o := newOwner(t)
 	id := o.newTask()
 	o.expect(o.Run("task", "plan", id), 1, "no usable list of steps")
 	o.Must("task", "plan", id, "Read", "Write")
 	o.model.SetScript(modelmock.Always(modelmock.Reply{Status: http.StatusInternalServerError}))
 	o.expect(o.Run("task", "run", id), 1, "has trouble at the moment")
+	o.mustHaveAsked("plan 1 1 1 1")
 	if task := o.task(id); task.State != tasks.Failed || task.Done != 0 {
 		t.Errorf("%+v", task)
 	}
 	o.model.SetScript(worker(""))
 	o.expect(o.Run("task", "run", id), 0, "Result 1", "Result 2")
+}
+
+func limited(seconds string) modelmock.Reply {
+	return modelmock.Reply{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {seconds}}}
+}
+
+func TestATaskOutlastsPassingFailures(t *testing.T) {
+	t.Parallel()
+	o := newOwner(t)
+	troubles := map[int]modelmock.Reply{
+		1: {Status: http.StatusBadGateway}, 3: limited("2"), 5: {Text: "Half", End: modelmock.Broken}, 7: {Status: http.StatusServiceUnavailable},
+	}
+	var limitEnds atomic.Pointer[time.Time]
+	o.model.SetScript(func(request modelmock.Request) modelmock.Reply {
+		if request.Number == 3 {
+			limitEnds.Store(new(time.Now().Add(2 * time.Second)))
+		} else if request.Number == 4 && time.Now().Before(*limitEnds.Load()) {
+			t.Error("the task did not wait as long as the provider asked")
+		}
+		if trouble, due := troubles[request.Number]; due {
+			return trouble
+		}
+		return worker("")(request)
+	})
+	o.expect(o.Run("task", "run", o.newTask()), 0, "Next attempt in 2 s", "All steps are finished.")
+	o.mustHaveAsked("plan plan 1 1 2 2 3 3")
+}
+
+func TestATaskTriesAgainOnlyWhereThatCanHelp(t *testing.T) {
+	t.Parallel()
+	o := newOwner(t)
+	o.model.SetScript(modelmock.Always(modelmock.Reply{Status: http.StatusUnauthorized}))
+	o.expect(o.Run("task", "run", o.newTask()), 1, "API key")
+	o.model.SetScript(modelmock.Always(limited("600")))
+	o.expect(o.Run("task", "run", o.newTask("--minutes", "5")), 1, "usage limit")
+	o.expect(o.Run("task", "run", o.newTask("--turns", "1")), 1, "usage limit")
+
+	id := o.newTask()
+	run := o.Start("task", "run", id)
+	o.wait("the pause", func() bool { return strings.HasPrefix(o.task(id).Why, "Next attempt") })
+	o.Must("task", "pause", id)
+	o.expect(run.Wait(), 1, "The task was paused.")
+	o.mustHaveAsked("plan plan plan plan")
 }
 
 func TestTheLogNamesADeniedCallButNotOneThatAPauseEnded(t *testing.T) {
