@@ -14,7 +14,7 @@ prepare_window_build
 
 export SCREENSHOTS=$PWD/build/screenshots
 mkdir -p "$SCREENSHOTS" docs/images
-go test -count=1 ./gui
+go test -count=1 ./gui -run 'Every.*Screen'
 
 for name in agents suggestions; do
   cp "$SCREENSHOTS/$name.en.light.png" "docs/images/$name.png"

@@ -21,8 +21,11 @@ type windowRun struct {
 	pss            float64
 }
 
-// runWindow times from starting a program to its first frame on the screen, then watches it idle for a while.
-func runWindow(d *display.Display, program string, idle time.Duration) (run windowRun) {
+// settling is when the agents are online, and the app has given back what starting took.
+const settling = 3 * time.Second
+
+// showWindow times from starting a program to its first frame on the screen.
+func showWindow(d *display.Display, program string) (*e2e.Process, time.Duration) {
 	const x, y = 400, 610 // near the bottom of a window that no manager has moved
 	e2e.Poll(func() bool { return !d.IsPainted(x, y) })
 	command := exec.Command(program)
@@ -34,12 +37,18 @@ func runWindow(d *display.Display, program string, idle time.Duration) (run wind
 			d.Check(fmt.Errorf("no window: %s", app.Output()))
 		}
 	}
-	run.start = time.Since(begun)
+	return app, time.Since(begun)
+}
+
+// runWindow shows a window, then watches it idle for a while.
+func runWindow(d *display.Display, program string, idle time.Duration) (run windowRun) {
+	var app *e2e.Process
+	app, run.start = showWindow(d, program)
 	defer app.Kill()
 	if idle == 0 {
 		return run
 	}
-	time.Sleep(3 * time.Second) // the agents come online, and the app gives back what starting took
+	time.Sleep(settling)
 	before, err := UsageOf(app.Pid)
 	d.Check(err)
 	time.Sleep(idle)
@@ -50,10 +59,13 @@ func runWindow(d *display.Display, program string, idle time.Duration) (run wind
 }
 
 func TestBenchWindow(t *testing.T) {
-	if _, err := exec.LookPath("Xvfb"); err != nil {
-		t.Skip("the window's rows need Xvfb")
+	for _, tool := range []string{"Xvfb", "xdotool"} {
+		if _, err := exec.LookPath(tool); err != nil {
+			t.Skip("the window's rows need " + tool)
+		}
 	}
 	app, empty, label := e2e.NewDesktopHome(t).Binary, buildWindow(t, "emptywindow"), buildWindow(t, "labelwindow")
+	displays := []*display.Display{display.Start(t, e2e.NewHome(t))}
 	for _, factor := range []int{1, 10} {
 		s := newSized(t, factor)
 		s.app.Interrupt()
@@ -63,6 +75,52 @@ func TestBenchWindow(t *testing.T) {
 			programs[label] = "For scale: Fyne's window with one label and one button, "
 		}
 		compareWindows(d, programs, empty)
+		displays = append(displays, d)
+	}
+	compareScreens(app, displays)
+}
+
+// compareScreens opens each screen in turn on an empty store, at the usual size and at ten times that.
+func compareScreens(program string, displays []*display.Display) {
+	const rounds = 3
+	screens := []struct{ name, key string }{
+		{"Activity", "ctrl+2"},
+		{"Suggestions", "ctrl+3"},
+		{"Chat", "ctrl+4"},
+		{"Log", "ctrl+6"},
+		{"Settings", "ctrl+7"},
+		{"Help", "ctrl+8"},
+		{"Agents", "ctrl+1"},
+	}
+	times := make([]map[string]Samples, len(displays))
+	for size, d := range displays {
+		app, _ := showWindow(d, program)
+		times[size] = map[string]Samples{}
+		open := func(name string, input ...string) {
+			before, err := UsageOf(app.Pid)
+			d.Check(err)
+			d.Input(input...)
+			after, err := UsageOf(app.Pid)
+			d.Check(err)
+			times[size][name] = append(times[size][name], after.CPU-before.CPU)
+		}
+		time.Sleep(settling)
+		for range rounds {
+			for _, screen := range screens {
+				open(screen.name, "mousemove", "400", "5", "key", screen.key) // without a manager, keys go where the pointer is
+			}
+			if size > 0 {
+				open("an agent's page", "mousemove", "50", "260", "click", "1")
+			}
+		}
+		app.Kill()
+	}
+	for _, name := range slices.Sorted(maps.Keys(times[1])) {
+		what := "Ten times the size: opening " + name + " in the window, CPU time"
+		if empty := times[0][name]; len(empty) > 0 {
+			what += " (" + Millis(empty.Median()) + " on an empty store)"
+		}
+		Ratio(what, times[2][name].Median(), times[1][name].Median(), 2).Print()
 	}
 }
 
