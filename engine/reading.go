@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -138,15 +139,8 @@ func (e *Engine) Look(_ context.Context, key ident.PubKey, l Lookup) (found []Fo
 			}
 			copies, page.Thread = map[history.GroupID]Group{m.Group: copies[m.Group]}, m.Thread
 		}
-		var newest []history.Message
-		for page.Group = range copies {
-			newest = append(newest, r.tx.Page(page)...)
-			slices.SortFunc(newest, func(a, b history.Message) int { return cmp.Compare(b.Seq, a.Seq) })
-			if len(newest) >= l.Limit {
-				newest, page.After = newest[:l.Limit], newest[l.Limit-1].Seq
-			}
-		}
-		for _, m := range newest {
+		page.Groups = slices.Collect(maps.Keys(copies))
+		for _, m := range r.tx.Page(page) {
 			q, _ := r.tx.Question(m.Seq)
 			found = append(found, Found{r.message(m), int64(m.Seq), copies[m.Group], m.Thread, chat.Why(q.Reason)})
 		}

@@ -112,7 +112,7 @@ const threadShown = 20
 func (e *Engine) SuggestionThread(_ context.Context, id SuggestionID) (thread []Message, err error) {
 	err = e.withSuggestion(id, (*history.DB).Read, func(r *reader, s history.Suggestion) error {
 		target, _ := r.tx.MessageAt(s.Target)
-		found := r.tx.Page(history.Page{Group: s.Group, Thread: target.Thread, Limit: threadShown})
+		found := r.tx.Page(history.Page{Groups: []history.GroupID{s.Group}, Thread: target.Thread, Limit: threadShown})
 		for _, id := range []ident.EventID{target.ID, target.Thread} {
 			if m, ok := r.tx.Message(s.Group, id); ok && m.Role != history.Deleted && !slices.Contains(found, m) {
 				found = append(found, m)

@@ -235,7 +235,7 @@ func groupInfo(a *kit.App) *cobra.Command {
 func groupSay(a *kit.App) *cobra.Command {
 	var text string
 	command := &cobra.Command{
-		Use: "say AGENT GROUP TEXT", Short: "Post a message in the agent's name",
+		Use: "say AGENT GROUP TEXT", Short: "Post a message in the agent's name; TEXT - is read from stdin",
 		Args: cobra.MatchAll(cobra.MinimumNArgs(3), func(_ *cobra.Command, args []string) error {
 			words, literal := args[2:], args[2] == "--"
 			if literal {
@@ -247,6 +247,10 @@ func groupSay(a *kit.App) *cobra.Command {
 			return nil
 		}),
 		RunE: inGroup(a, func(ctx context.Context, j kit.Job, s seat, _ []string) error {
+			text, err := j.Text(ctx, text)
+			if err != nil {
+				return err
+			}
 			return j.Once(ctx, "See with `group history` whether the message arrived.", func(ctx context.Context) error {
 				err := j.Engine.Say(ctx, s.agent.PubKey, s.group, text)
 				if err == nil {
@@ -275,24 +279,25 @@ func groupMute(a *kit.App, verb, short string, muted bool) *cobra.Command {
 
 func groupSet(a *kit.App) *cobra.Command {
 	var rate engine.Rate
+	set := inGroup(a, func(_ context.Context, j kit.Job, s seat, _ []string) error {
+		err := j.Engine.SetRate(s.agent.PubKey, s.group, rate)
+		if s.group.Rate = rate; err == nil {
+			j.Say("%s in %s: %s", s.agent.Name, s.group.Name, speaking(s.group))
+		}
+		return err
+	})
 	return &cobra.Command{
-		Use: "set AGENT GROUP response-rate=RATE", Short: "Set how readily an agent joins in unasked",
+		Use: "set AGENT [GROUP] response-rate=RATE", Short: "Set how readily an agent joins in unasked",
 		Long: `RATE is mentions (the default: the agent speaks only when asked), low, medium or high.
 At the last three it may join in after a pause in the talk, within its budgets.`,
-		Args: cobra.MatchAll(cobra.ExactArgs(3), func(_ *cobra.Command, args []string) (err error) {
-			key, value, found := strings.Cut(args[2], "=")
+		Args: cobra.MatchAll(cobra.RangeArgs(2, 3), func(_ *cobra.Command, args []string) (err error) {
+			key, value, found := strings.Cut(args[len(args)-1], "=")
 			if !found || !strings.EqualFold(strings.TrimSpace(key), rateKey) {
 				return errors.New("the one setting of a group is response-rate=mentions|low|medium|high")
 			}
 			rate, err = engine.ParseRate(value)
 			return err
 		}),
-		RunE: inGroup(a, func(_ context.Context, j kit.Job, s seat, _ []string) error {
-			err := j.Engine.SetRate(s.agent.PubKey, s.group, rate)
-			if s.group.Rate = rate; err == nil {
-				j.Say("%s in %s: %s", s.agent.Name, s.group.Name, speaking(s.group))
-			}
-			return err
-		}),
+		RunE: func(command *cobra.Command, args []string) error { return set(command, args[:len(args)-1]) },
 	}
 }

@@ -1,8 +1,11 @@
 package groups
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,9 +22,10 @@ const finishedShown = 200
 // SuggestionCommand is `suggestion`.
 func SuggestionCommand(a *kit.App) *cobra.Command {
 	command := &cobra.Command{Use: "suggestion", Short: "Decide on drafts, and on what MCP clients propose"}
-	command.AddCommand(suggestionList(a), suggestionAccept(a),
-		deciding(a, "decline ID [REASON]", "Post nothing; an asker gets one notice, without the reason", 1, (*engine.Engine).DeclineSuggestion),
-		deciding(a, "reply ID REMARK", "Have the agent draft again, or answer the MCP client", 2, (*engine.Engine).ReplyToSuggestion))
+	command.AddCommand(suggestionList(a),
+		deciding(a, "accept ID [TEXT]", "Post a suggestion, or TEXT in its place", false, (*engine.Engine).AcceptSuggestion),
+		deciding(a, "decline ID [REASON]", "Post nothing; an asker gets one notice, without the reason", false, withRemark((*engine.Engine).DeclineSuggestion)),
+		deciding(a, "reply ID REMARK", "Have the agent draft again, or answer the MCP client", true, withRemark((*engine.Engine).ReplyToSuggestion)))
 	return command
 }
 
@@ -96,44 +100,64 @@ func showSuggestion(o kit.Output, s engine.Suggestion) {
 	}
 }
 
-func suggestionAccept(a *kit.App) *cobra.Command {
-	var command *cobra.Command
-	var edited string
-	command = deciding(a, "accept ID [TEXT]", "Post a suggestion, or TEXT in its place", 1, nil)
-	command.Flags().StringVar(&edited, "text", "", "the same as TEXT")
-	command.RunE = a.InEngine(func(ctx context.Context, j kit.Job, args []string) error {
-		var text *string
-		switch {
-		case len(args) > 1 && command.Flags().Changed("text"):
-			return kit.UsageError("Give the text once: as TEXT or with --text.")
-		case len(args) > 1:
-			text = new(strings.Join(args[1:], " "))
+// decision gets no text if none was given.
+type decision func(e *engine.Engine, id engine.SuggestionID, text *string) error
+
+func withRemark(decide func(*engine.Engine, engine.SuggestionID, string) error) decision {
+	return func(e *engine.Engine, id engine.SuggestionID, text *string) error {
+		return decide(e, id, *cmp.Or(text, new("")))
+	}
+}
+
+func deciding(a *kit.App, use, short string, needsText bool, decide decision) *cobra.Command {
+	command := &cobra.Command{Use: use, Short: short, Long: short + ". A text of - is read from stdin."}
+	flagged := command.Flags().String("text", "", "the text, in place of the words after ID")
+	var words []string
+	command.Args = cobra.MatchAll(cobra.MinimumNArgs(1), func(_ *cobra.Command, args []string) error {
+		switch words = args[1:]; {
+		case command.Flags().Changed("text") && len(words) > 0:
+			return errors.New("give the text once: after ID, or with --text")
 		case command.Flags().Changed("text"):
-			text = &edited
+			words = []string{*flagged}
+		case len(words) == 0 && needsText:
+			return errors.New("the remark is missing")
+		case len(words) > 0 && !slices.ContainsFunc(words, isNoNumber): // "accept 1 2 3" must not post "2 3"
+			return errors.New("decide on one suggestion at a time; if the numbers are the text, give them with --text")
 		}
-		return settle(ctx, j, args[0], func(id engine.SuggestionID) error { return j.Engine.AcceptSuggestion(id, text) })
+		return nil
 	})
-	return command
+	command.RunE = a.InEngine(func(ctx context.Context, j kit.Job, args []string) error {
+		id, err := parseID(args[0])
+		if err != nil {
+			return kit.UsageError("%q is not a suggestion's number. To see them: edufeed-agent suggestion list", args[0])
+		}
+		var text *string
+		if len(words) > 0 {
+			text = new("")
+			if *text, err = j.Text(ctx, words...); err != nil {
+				return err
+			}
+		}
+		if err := decide(j.Engine, id, text); err != nil {
+			return err
+		}
+		return settle(ctx, j, id)
+	})
+	return kit.TakesText(command)
 }
 
-func deciding(a *kit.App, use, short string, leastArgs int, decide func(*engine.Engine, engine.SuggestionID, string) error) *cobra.Command {
-	return &cobra.Command{
-		Use: use, Short: short, Args: cobra.MinimumNArgs(leastArgs),
-		RunE: a.InEngine(func(ctx context.Context, j kit.Job, args []string) error {
-			return settle(ctx, j, args[0], func(id engine.SuggestionID) error { return decide(j.Engine, id, strings.Join(args[1:], " ")) })
-		}),
-	}
+func parseID(word string) (engine.SuggestionID, error) {
+	id, err := strconv.ParseUint(strings.Trim(word, " #,\r\n"), 10, 63)
+	return engine.SuggestionID(id), err
 }
 
-func settle(ctx context.Context, j kit.Job, number string, decide func(engine.SuggestionID) error) error {
-	id, err := strconv.ParseInt(strings.Trim(number, " #"), 10, 64)
-	if err != nil {
-		return kit.UsageError("%q is not a suggestion's number. To see them: edufeed-agent suggestion list", number)
-	}
-	if err := decide(engine.SuggestionID(id)); err != nil {
-		return err
-	}
-	s, err := j.Engine.AwaitPost(ctx, engine.SuggestionID(id))
+func isNoNumber(word string) bool {
+	_, err := parseID(word)
+	return err != nil
+}
+
+func settle(ctx context.Context, j kit.Job, id engine.SuggestionID) error {
+	s, err := j.Engine.AwaitPost(ctx, id)
 	switch {
 	case err != nil:
 		return err

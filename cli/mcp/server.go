@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"sync"
 
@@ -59,6 +60,7 @@ func define[Input any](name string, does effect, description string, run func(*c
 // Serve speaks MCP on stdin and stdout until the client leaves. It holds no engine between calls.
 func Serve(ctx context.Context, version string, handOver HandOver) error {
 	server := sdk.NewServer(&sdk.Implementation{Name: "edufeed-agent", Version: version}, &sdk.ServerOptions{Instructions: instructions})
+	server.AddReceivingMiddleware(withoutNulls)
 	var oneAtATime sync.Mutex
 	for _, t := range tools() {
 		t.offer(server, func(ctx context.Context, tool string, input json.RawMessage) (string, error) {
@@ -68,6 +70,18 @@ func Serve(ctx context.Context, version string, handOver HandOver) error {
 		})
 	}
 	return server.Run(ctx, &sdk.StdioTransport{})
+}
+
+// withoutNulls drops the arguments that are null, which is how many models leave one out.
+func withoutNulls(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		var arguments map[string]json.RawMessage
+		if call, ok := request.(*sdk.CallToolRequest); ok && call.Params != nil && json.Unmarshal(call.Params.Arguments, &arguments) == nil {
+			maps.DeleteFunc(arguments, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+			call.Params.Arguments, _ = json.Marshal(arguments) // it has just been decoded
+		}
+		return next(ctx, method, request)
+	}
 }
 
 // Call runs a tool in the engine's process.

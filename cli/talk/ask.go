@@ -4,7 +4,6 @@ package talk
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,10 +37,9 @@ their requests are asked on a terminal, and denied without one.`,
 		if draft.AsClass && draft.Effort != "" {
 			return kit.UsageError("--as-class answers with the agent's own effort; leave --effort out")
 		}
-		if draft.Agent, draft.Prompt = agent.PubKey, strings.Join(words, " "); draft.Prompt == "-" {
-			if draft.Prompt, err = j.Errand(ctx, kit.ReadFile, "-"); err != nil {
-				return err
-			}
+		draft.Agent = agent.PubKey
+		if draft.Prompt, err = j.Text(ctx, words...); err != nil {
+			return err
 		}
 		for _, path := range *files {
 			file, err := j.Engine.Private().Attach(ctx, agent.PubKey, j.Path(path), draft.Files)
@@ -52,7 +50,7 @@ their requests are asked on a terminal, and denied without one.`,
 		}
 		return stream(ctx, j, draft, *asJSON)
 	})
-	return command
+	return kit.TakesText(command)
 }
 
 func stream(ctx context.Context, j kit.Job, draft private.Draft, asJSON bool) error {

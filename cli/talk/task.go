@@ -26,7 +26,7 @@ func TaskCommand(a *kit.App) *cobra.Command {
 	command.AddCommand(taskPlan(a), taskStep(a), taskRun(a), taskShow(a),
 		taskAction(a, "pause", "Stop a task, which \"task run\" takes up again", (*tasks.Board).Pause),
 		taskAction(a, "remove", "Stop a task and erase it", (*tasks.Board).Delete))
-	return command
+	return kit.TakesText(command)
 }
 
 // onTask is inEngine for a command whose first argument is a task.
@@ -59,32 +59,27 @@ func positive(command *cobra.Command, flag string, ok bool) error {
 	return kit.UsageError("--%s must be above zero", flag)
 }
 
-// stepList has one line for each step that was typed, or stdin for "-".
-func stepList(ctx context.Context, j kit.Job, steps []string) (string, error) {
-	if len(steps) == 1 && steps[0] == "-" {
-		return j.Errand(ctx, kit.ReadFile, "-")
-	}
-	return strings.Join(steps, "\n"), nil
-}
-
 func taskNew(a *kit.App) *cobra.Command {
 	command := &cobra.Command{
 		Use: "new AGENT GOAL", Short: "Make a task and print its number", Args: cobra.MinimumNArgs(2),
-		Long:    "With a folder and no level, the task may only read there. With neither, it has no tools.",
+		Long:    "With a folder and no level, the task may only read there. With neither, it has no tools. GOAL - is read from stdin.",
 		Example: `  edufeed-agent task new Lehrbot "Write a quiz for each worksheet" --folder ~/Lessons --level ask --minutes 15`,
 	}
 	asJSON, budget := kit.JSONFlag(command), budgetFlags(command, tasks.DefaultBudget())
 	level, folder := toolFlags(command)
 	steps := command.Flags().StringArray("step", nil, "a step, instead of the model's plan; may be repeated; - reads one in each line from stdin")
 	command.RunE = a.OnAgent(func(ctx context.Context, j kit.Job, agent engine.Agent, goal []string) (err error) {
-		draft := tasks.Draft{Agent: agent.PubKey, Goal: strings.Join(goal, " "), Level: private.Level(*level), Folder: j.Path(*folder)}
+		draft := tasks.Draft{Agent: agent.PubKey, Level: private.Level(*level), Folder: j.Path(*folder)}
 		if draft.Folder != "" && !command.Flags().Changed("level") {
 			draft.Level = private.ReadOnly
 		}
 		if draft.Budget, err = budget(); err != nil {
 			return err
 		}
-		if draft.Steps, err = stepList(ctx, j, *steps); err != nil {
+		if draft.Goal, err = j.Text(ctx, goal...); err != nil {
+			return err
+		}
+		if draft.Steps, err = j.Text(ctx, strings.Join(*steps, "\n")); err != nil {
 			return err
 		}
 		task, err := j.Engine.Tasks().New(ctx, draft)
@@ -112,7 +107,7 @@ func taskPlan(a *kit.App) *cobra.Command {
 		task, err := board.Show(id)
 		if len(steps) > 0 && err == nil {
 			var list string
-			if list, err = stepList(ctx, j, steps); err == nil {
+			if list, err = j.Text(ctx, strings.Join(steps, "\n")); err == nil {
 				err = board.SetSteps(id, list)
 			}
 		} else if len(task.Steps) == 0 && err == nil {

@@ -88,6 +88,12 @@ func TestSearchTakesWhatPeopleType(t *testing.T) {
 		}
 	}
 	c.expectRefusal("at least one word", "search_messages", "query", " \x00")
+
+	result, err := c.session.CallTool(c.Context(), &sdk.CallToolParams{
+		Name: "search_messages", Arguments: map[string]any{"query": "Vitamin", "group": nil, "before": nil},
+	})
+	s.Check(err)
+	s.expectText(result.Content[0].(*sdk.TextContent).Text, "> Vitamin C")
 }
 
 func TestReadingIsPagedQuotedAndOnlyOfTheAgentsGroups(t *testing.T) {

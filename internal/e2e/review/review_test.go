@@ -107,6 +107,31 @@ func TestAcceptingFromSeveralPlacesPostsOnce(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatIsMeantAsTextIsPosted(t *testing.T) {
+	t.Parallel()
+	s := newSchool(t, "review=on")
+	list := s.Ask(s.agent, "Which fruit?")
+	s.open(1)
+	sum := s.Ask(s.agent, "What is 1+1?")
+	s.open(2)
+	for args, want := range map[string]string{
+		"accept 1 2": "one suggestion at a time", "decline 1, #2": "one suggestion at a time", "accept 1 -pears": "put -- before it",
+	} {
+		if result := s.Run(strings.Fields("suggestion " + args)...); result.Code != 2 || !strings.Contains(result.Stderr, want) {
+			t.Errorf("%s: %v", args, result)
+		}
+	}
+	s.expectText(s.RunWithInput("", "suggestion", "accept", "1", "-").Stderr, "empty")
+	s.expectText(s.RunWithInput("- apples\r\n- pears\r\n", "suggestion", "accept", "1", "-").Stdout, "is posted")
+	s.Must("suggestion", "accept", "2", "--text", "2")
+	s.expectReplies(list, "- apples\n- pears")
+	s.expectReplies(sum, "2")
+
+	s.RunWithInput("From a file\n", "group", "say", "Lehrbot", s.Site.Class.ID, "-")
+	s.expectText(s.Must("group", "history", "Lehrbot", "--json"), `"text":"From a file"`)
+	s.expectText(s.Must("group", "set", "Lehrbot", "response-rate=low"), s.Site.Class.Name+": response-rate=low")
+}
+
 func TestDecisionsSurviveKillsAndAnOutage(t *testing.T) {
 	t.Parallel()
 	const rounds = 20
