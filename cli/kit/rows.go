@@ -38,7 +38,7 @@ func (j Job) Row(agent engine.Agent) {
 	}
 	line += ": " + string(agent.State)
 	if len(agent.Groups) > 0 {
-		line += ", in " + GroupNames(agent)
+		line += ", in " + groupNames(agent)
 	}
 	if agent.Waiting > 0 {
 		line += fmt.Sprintf(", %d waiting", agent.Waiting)
@@ -57,7 +57,7 @@ func (j Job) Row(agent engine.Agent) {
 	}
 }
 
-func GroupNames(agent engine.Agent) string {
+func groupNames(agent engine.Agent) string {
 	names := make([]string, len(agent.Groups))
 	for i, group := range agent.Groups {
 		if names[i] = group.Name; group.Name == "" {

@@ -108,7 +108,7 @@ func (f *feed) follow(ctx context.Context) {
 	timer := time.NewTimer(f.Dialer.NextPoll())
 	defer timer.Stop()
 	due, retrying, failures := false, false, 0
-	for {
+	for ctx.Err() == nil {
 		next, awaiting := f.currentRoute(), f.takeAwaiting()
 		var err error
 		switch {
@@ -132,20 +132,23 @@ func (f *feed) follow(ctx context.Context) {
 			timer.Reset(backoff.Delay(failures))
 		}
 		f.afterRound(awaiting)
-		select {
-		case <-ctx.Done():
-			return
-		case <-f.wake:
-			due = false
-		case <-f.lull.over:
-			due = false
-			f.joinIn()
-		case <-timer.C:
-			if due = true; !retrying {
-				failures = 0
-			}
+		if due = f.rest(ctx, timer); due && !retrying {
+			failures = 0
 		}
 	}
+}
+
+// rest reports whether it ended because a sync is due.
+func (f *feed) rest(ctx context.Context, timer *time.Timer) (due bool) {
+	select {
+	case <-ctx.Done():
+	case <-f.wake:
+	case <-f.lull.over:
+		f.joinIn()
+	case <-timer.C:
+		return true
+	}
+	return false
 }
 
 func (f *feed) takeAwaiting() (taken []chan<- struct{}) {

@@ -12,7 +12,7 @@ var commands = []string{
 	"status", "agent list", "agent show AGENT", "agent set AGENT context-size=12", "agent start AGENT", "agent unblock AGENT PERSON",
 	"agent export AGENT", "group list AGENT", "group info AGENT GROUP", "group history AGENT GROUP", "group stats AGENT GROUP",
 	"group export AGENT GROUP", "group say AGENT GROUP Hello", "group unmute AGENT GROUP", "follow list AGENT", "context show AGENT GROUP",
-	"ask AGENT Hello", "suggestion list", "task list", "logs", "config",
+	"ask AGENT Hello", "suggestion list", "task list", "logs --lines 20", "config",
 }
 
 func (s sized) command(line string) time.Duration {

@@ -91,8 +91,8 @@ func TestBenchGroupTools(t *testing.T) {
 		compare("`context show`, "+strategy, 15, 2, "context", "show", "Ada", "--question", "How does the rule with topic700x start?")
 	}
 	// These two read every message: ten times the work, and a fifth more for noise.
-	compare("`group stats`", 5, 12, "group", "stats", "Ada")
-	compare("`group export`", 3, 12, "group", "export", "Ada", "--format", "csv")
+	compare("`group stats`", 5, 10, "group", "stats", "Ada")
+	compare("`group export`", 3, 10, "group", "export", "Ada", "--format", "csv")
 	less, more := usual.exportMemory(), large.exportMemory()
 	Row{
 		What: "100,000 messages in one group against 10,000, memory during `group export`", Measured: fmt.Sprintf("%.1f MB", more),

@@ -158,8 +158,8 @@ func (d desk) testStop(t *testing.T) {
 	turntest.MustBeGone(t, pid)
 }
 
-func (d desk) testAllowAndDeny(t *testing.T) {
-	// A folder from someone else must not be able to grant itself anything.
+// plantSettings makes the folder one from someone else, which must not be able to grant itself anything.
+func (d desk) plantSettings(t *testing.T) {
 	mark := filepath.Join(d.home, "ran-folder")
 	must(t, exec.Command("git", "init", "--quiet", d.folder).Run())
 	must(t, exec.Command("git", "-C", d.folder, "add", "notes.txt").Run())
@@ -172,6 +172,10 @@ func (d desk) testAllowAndDeny(t *testing.T) {
 	} {
 		offline.WriteFile(t, filepath.Join(d.folder, name), content)
 	}
+}
+
+func (d desk) testDeny(t *testing.T) {
+	d.plantSettings(t)
 	turn := d.calling(runtimes.AskFirst, d.shell("cat notes.txt"), d.write("plan.md"))
 	turn.Permit = nil
 	got := turntest.Run(t.Context(), t, d, turn)
@@ -182,7 +186,11 @@ func (d desk) testAllowAndDeny(t *testing.T) {
 	if asked := got.Asked; asked[0].Title != "cat notes.txt" || !strings.Contains(asked[1].Title, "plan.md") || !bytes.Contains(asked[1].Input, []byte("Written")) {
 		t.Errorf("the owner was asked about %+v", asked)
 	}
+}
 
+func (d desk) testAllowAndDeny(t *testing.T) {
+	d.testDeny(t)
+	turn := d.calling(runtimes.AskFirst, d.shell("cat notes.txt"), d.write("plan.md"))
 	turn.Permit = func(context.Context, runtimes.ToolCall) bool {
 		_, _ = d.pool.Runtime(Config{Runtime: d.runtime}).Answer(t.Context(), question()) // whose tool call ends it
 		if sent := d.last(); sent.Tools != nil || !strings.Contains(sent.Prompt, question().Prompt) || bytes.Contains(sent.Body, []byte(privateWords)) {
@@ -190,7 +198,7 @@ func (d desk) testAllowAndDeny(t *testing.T) {
 		}
 		return true
 	}
-	got = turntest.Run(t.Context(), t, d, turn)
+	got := turntest.Run(t.Context(), t, d, turn)
 	if got.Text != "Done." || got.States() != "done done" || !strings.Contains(got.Calls[0].Result, turntest.Inside) ||
 		turntest.Content(d.folder, "plan.md") != "Written\n" || got.Usage != (runtimes.Usage{Input: 30, Output: 15}) {
 		t.Errorf("allowed: %+v", got)

@@ -1,4 +1,4 @@
-// Package history is the agents' memory in SQLite: messages, questions, the outbox, usage, and the owner's chats and tasks.
+// Package database is state.db: its format and its transactions. The queries are in history and chats.
 package database
 
 import (
