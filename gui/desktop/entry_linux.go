@@ -31,7 +31,8 @@ func Current() (Installation, error) {
 	return Installation{Program: file, DataHome: xdg.DataHome, ConfigHome: xdg.ConfigHome}, err
 }
 
-func (i Installation) launcher() string  { return filepath.Join(i.DataHome, "applications", entryFile) }
+func (i Installation) launcher() string { return filepath.Join(i.DataHome, "applications", entryFile) }
+
 func (i Installation) autostart() string { return filepath.Join(i.ConfigHome, "autostart", entryFile) }
 
 // Mend makes the entries that exist start this program. A command that the user has written stays.
