@@ -133,6 +133,7 @@ func reportJoin(o kit.Output, agent engine.Agent, joined engine.Joined) error {
 	return nil
 }
 
+// JoinAll asks to join each group, and goes on after a failure.
 func JoinAll(ctx context.Context, j kit.Job, agent engine.Agent, groups []engine.Group) (failures []error) {
 	for _, group := range groups {
 		joined, err := j.Engine.Join(ctx, agent.PubKey, group.Place())

@@ -69,7 +69,7 @@ func Serve(ctx context.Context, version string, handOver HandOver) error {
 			return handOver(ctx, tool, input)
 		})
 	}
-	return server.Run(ctx, &sdk.StdioTransport{})
+	return server.Run(ctx, &patientStdio{})
 }
 
 // withoutNulls drops the arguments that are null, which is how many models leave one out.

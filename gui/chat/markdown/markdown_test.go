@@ -62,6 +62,18 @@ func TestMarkdownBecomesBlocks(t *testing.T) {
 	}
 }
 
+func TestATangleOfMarksIsShownAsItIs(t *testing.T) {
+	for _, mark := range []string{"[a](", ">", "*a_ "} {
+		source := "**a**\n\n" + strings.Repeat(mark, 10_000)
+		if blocks, _ := parse(lang.English, source); outline(blocks) != source {
+			t.Errorf("a line of %q was parsed", mark)
+		}
+	}
+	if _, links := parse(lang.English, strings.Repeat("- [a](https://example.org)\n", 2000)); len(links) == 0 {
+		t.Error("a long list has lost its links")
+	}
+}
+
 func TestOnlyWebAddressesAreLinksAndTheirHostShows(t *testing.T) {
 	for _, c := range []struct{ source, want, link string }{
 		{"[a](https://school.example/a)", "[l:a] (school.example)", "https://school.example/a"},

@@ -67,9 +67,23 @@ type reader struct {
 }
 
 func parse(language lang.Language, source string) ([]block, []string) {
+	if tangled(source) {
+		return []block{{shape{columns: 1}, [][]kit.Span{{{Text: source}}}}}, nil
+	}
 	r := &reader{language: language, source: []byte(source)}
 	r.children(markdownParser().Parse(text.NewReader(r.source)), shape{})
 	return r.blocks, r.links
+}
+
+// tangled reports a line with more marks than any writer means. The parser's time grows with their square.
+func tangled(source string) bool {
+	const mostMarks = 1000
+	for line := range strings.Lines(source) {
+		if strings.Count(line, "](")+strings.Count(line, "*")+strings.Count(line, ">") > mostMarks {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *reader) add(within shape, kind kind, cells ...[]kit.Span) {

@@ -172,6 +172,19 @@ func TestToolsSuggestAndOnlyTheOwnerPosts(t *testing.T) {
 	s.expectText(c.call("list_suggestions"), "accepted", "declined", "> Which book?", "> The blue one", "> We use the red one")
 }
 
+func TestRequestsThatArePipedInAreAllAnswered(t *testing.T) {
+	t.Parallel()
+	s := newSchool(t)
+	result := s.RunWithInput(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"script","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"no/such"}
+{"jsonrpc":"2.0","id":"last","method":"tools/call","params":{"name":"suggest_message","arguments":{"group":"`+s.Site.Class.ID+`","text":"Hello"}}}
+`, "mcp", "Lehrbot")
+	if result.Code != 0 || strings.Count(result.Stdout, "\n") != 3 || !strings.Contains(result.Stdout, "Suggestion 1 is waiting") {
+		t.Error(result)
+	}
+}
+
 func TestTheServerIsFreshOrSaysHowOldItIs(t *testing.T) {
 	t.Parallel()
 	s := newSchool(t)
