@@ -34,6 +34,7 @@ const (
 	TooLarge    Refusal = "is too large"
 	TooMuch     Refusal = "is too much together with the other files"
 	UnknownKind Refusal = "is not a text, a PDF or a PNG, JPEG, GIF or WebP image"
+	NotUTF8     Refusal = "is not text in UTF-8; save it as UTF-8"
 	EmptyFile   Refusal = "is empty"
 	NotTaken    Refusal = "is of a kind that this model does not take"
 )

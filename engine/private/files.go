@@ -88,6 +88,8 @@ func explainFile(err error) error {
 		return lang.T("%q is too much. The files of one message can hold %d MB together.", refused.Name, refused.Limit>>20)
 	case runtimes.EmptyFile:
 		return lang.T("%q is empty.", refused.Name)
+	case runtimes.NotUTF8:
+		return lang.T("%q is not text in UTF-8. Save it as UTF-8 and try again.", refused.Name)
 	case runtimes.NotTaken:
 		return lang.T("This model cannot take %q. Choose another model, or send the content as text.", refused.Name)
 	default:

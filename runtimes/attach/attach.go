@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -47,9 +46,12 @@ func Read(name string, file io.Reader) (runtimes.Attachment, error) {
 	}
 	kind, mediaType, limit := sniff(data)
 	if kind == runtimes.TextFile {
-		text, isText := Text(data)
-		if data = []byte(text); !isText {
-			return refuse(runtimes.UnknownKind, 0)
+		text, refusal := Text(data)
+		if refusal == runtimes.NotUTF8 && len(data) > runtimes.MaxAttached { // reading may have stopped inside a character
+			return refuse(runtimes.TooLarge, limit)
+		}
+		if data = []byte(text); refusal != "" {
+			return refuse(refusal, 0)
 		}
 	}
 	switch {
@@ -72,10 +74,14 @@ func sniff(data []byte) (kind runtimes.AttachmentKind, mediaType string, limit i
 	}
 }
 
-// Text decodes a text file as editors and spreadsheets save it. It is false for other files.
-func Text(data []byte) (string, bool) {
-	if !utf8.Valid(data) {
-		data, _, _ = transform.Bytes(unicode.BOMOverride(charmap.Windows1252.NewDecoder()), data) // decoders replace what they cannot read
+// Text decodes a file in UTF-8, or in UTF-16 with a byte order mark. The refusal is empty for those.
+func Text(data []byte) (string, runtimes.Refusal) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	switch {
+	case bytes.IndexByte(data, 0) >= 0:
+		return "", runtimes.UnknownKind
+	case err != nil || !utf8.Valid(data):
+		return "", runtimes.NotUTF8
 	}
-	return string(bytes.TrimPrefix(data, []byte("\ufeff"))), bytes.IndexByte(data, 0) < 0
+	return string(data), ""
 }

@@ -14,15 +14,16 @@ import (
 func TestLoad(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.dat")
 	for content, want := range map[string]string{
-		"\ufeffGröße":                            "text Größe",
-		"Gr\xf6\xdfe":                            "text Größe",
-		"\xff\xfeG\x00r\x00\xf6\x00":             "text Grö",
-		"%PDF-1.7":                               "pdf %PDF-1.7",
-		"GIF89a":                                 "image GIF89a",
-		"":                                       `"a.dat" is empty`,
-		"PK\x03\x04\x00":                         `"a.dat" is not a text, a PDF or a PNG, JPEG, GIF or WebP image`,
-		strings.Repeat("x", maxText+1):           `"a.dat" is too large (the limit is 1 MB)`,
-		"GIF89a" + strings.Repeat("x", maxImage): `"a.dat" is too large (the limit is 5 MB)`,
+		"\ufeffGröße": "text Größe",
+		"Gr\xf6\xdfe": `"a.dat" is not text in UTF-8; save it as UTF-8`,
+		strings.Repeat("ö", runtimes.MaxAttached): `"a.dat" is too large (the limit is 1 MB)`,
+		"\xff\xfeG\x00r\x00\xf6\x00":              "text Grö",
+		"%PDF-1.7":                                "pdf %PDF-1.7",
+		"GIF89a":                                  "image GIF89a",
+		"":                                        `"a.dat" is empty`,
+		"PK\x03\x04\x00":                          `"a.dat" is not a text, a PDF or a PNG, JPEG, GIF or WebP image`,
+		strings.Repeat("x", maxText+1):            `"a.dat" is too large (the limit is 1 MB)`,
+		"GIF89a" + strings.Repeat("x", maxImage):  `"a.dat" is too large (the limit is 5 MB)`,
 		"%PDF-" + strings.Repeat("x", runtimes.MaxAttached): `"a.dat" is too large (the limit is 20 MB)`,
 	} {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {

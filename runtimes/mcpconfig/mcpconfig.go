@@ -62,7 +62,10 @@ func Parse(pasted []byte) ([]runtimes.MCPServer, error) {
 }
 
 func entriesIn(pasted []byte) (members, error) {
-	text, _ := attach.Text(pasted)
+	text, refusal := attach.Text(pasted)
+	if refusal != "" {
+		return nil, lang.T("The file is not text in UTF-8. Save it as UTF-8 and try again.")
+	}
 	if text = tidy(text); text == "" {
 		return nil, nil
 	}

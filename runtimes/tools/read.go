@@ -123,9 +123,12 @@ func (f folder) read(name string, offset int) (Result, error) {
 	if err == nil && file.Kind == runtimes.ImageFile {
 		return Result{Text: "An image.", Images: []runtimes.Attachment{file}}, nil
 	}
-	text, isText := attach.Text(data)
-	if !isText || file.Kind == runtimes.PDFFile {
+	text, refusal := attach.Text(data)
+	if refusal == runtimes.UnknownKind || file.Kind == runtimes.PDFFile {
 		return Result{}, fmt.Errorf("%q is neither text nor a small image; the user can attach a PDF to a message", name)
+	}
+	if refusal != "" {
+		return Result{}, &runtimes.AttachmentError{Name: name, Reason: refusal}
 	}
 	if text = text[min(offset, len(text)):]; len(text) > fullPage {
 		page := strings.ToValidUTF8(text[:fullPage], "")
@@ -176,10 +179,13 @@ func (f folder) searchFile(name string, pattern *regexp.Regexp, found *strings.B
 		found.WriteString(name + "\n")
 	}
 	data, _ := f.load(name) // a file that cannot be read has no matches
-	text, isText := attach.Text(data)
+	text, refusal := attach.Text(data)
+	if refusal == runtimes.NotUTF8 {
+		fmt.Fprintf(found, "[%s was not searched: it is not text in UTF-8.]\n", name)
+	}
 	number := 0
 	for line := range strings.Lines(text) {
-		if !isText || found.Len() > fullPage {
+		if found.Len() > fullPage {
 			return
 		}
 		number++

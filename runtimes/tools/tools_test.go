@@ -68,15 +68,17 @@ func (b *bench) put(t *testing.T, name, content string) {
 func TestReading(t *testing.T) {
 	b := newBench(t)
 	b.put(t, "old.csv", "Name;Gr\xf6\xdfe\r\n")
+	b.put(t, "new.csv", "\ufeffName;Größe\r\n")
 	b.put(t, "screen", string(mcpmock.Picture()))
 	must(t, syscall.Mkfifo(filepath.Join(b.folder, "pipe"), 0o600))
 	for _, test := range []struct{ tool, input, want string }{
-		{"list", `{}`, "link.txt\nnotes.txt\nold.csv\npipe\nscreen\nup\n"},
+		{"list", `{}`, "link.txt\nnew.csv\nnotes.txt\nold.csv\npipe\nscreen\nup\n"},
 		{"list", `{"path": "pipe"}`, `"pipe" is not a folder`},
 		{"read", `{"path": "` + b.folder + `/notes.txt", "offset": 10}`, "page 12\n"},
 		{"read", `{"path": "pipe"}`, `"pipe" is not a regular file`},
 		{"read", `{"path": "screen"}`, "An image."},
-		{"search", `{"pattern": "GRÖ|canary|^notes"}`, "notes.txt\nold.csv:1: Name;Größe\n"},
+		{"search", `{"pattern": "GRÖ|canary|^notes"}`, "new.csv:1: Name;Größe\nnotes.txt\n[old.csv was not searched: it is not text in UTF-8.]\n"},
+		{"read", `{"path": "old.csv"}`, `"old.csv" is not text in UTF-8; save it as UTF-8`},
 		{"read", `{"path": `, "the arguments are not valid JSON"},
 		{"erase", `{}`, `there is no tool named "erase"`},
 	} {

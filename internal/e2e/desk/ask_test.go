@@ -101,7 +101,8 @@ func TestAsksSideBySideEachGetOneAnswer(t *testing.T) {
 
 func TestFilesReachTheModelOrAreRefusedByNameBeforeAnyCall(t *testing.T) {
 	o := newOwner(t)
-	o.write("notes.txt", "Gr\xfc\xdfe aus K\xf6ln")
+	o.write("notes.txt", "\ufeffGrüße aus Köln")
+	o.expect(o.Run("ask", "Tutor", "Look", "--file", o.write("old.txt", "K\xf6ln")), 1, "old.txt", "Save it as UTF-8")
 	o.write("board.png", string(mcpmock.Picture()))
 	for name, content := range map[string]string{
 		"empty.txt": "", "sheet.pdf": "%PDF-1.4\n", "archive.zip": "PK\x03\x04\x00\x00",
