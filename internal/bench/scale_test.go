@@ -84,6 +84,13 @@ func (s sized) fill() {
 	}))
 	s.Check(db.Close())
 	s.Site.Relay.Load(events...)
+	// Those are unsigned, which saves minutes. A start reads each group's newest few, so these are real.
+	for _, seat := range s.seats {
+		for _, pupil := range s.pupils[:10] {
+			_, err := pupil.Say(seat.group, "Good morning")
+			s.Check(err)
+		}
+	}
 }
 
 func timed(action func()) time.Duration {
