@@ -41,6 +41,8 @@ type agent struct {
 	leftOut    bool // of this run
 	visitors   int  // commands that need its groups' messages, whether or not it runs
 	hasLeft    bool // a group, whose messages must go
+	// doubted are groups that have vanished without a word, and until when their messages are spared.
+	doubted map[history.Address]time.Time
 	// revision counts what may have fixed a failure: new settings, a new key, Start.
 	revision            int
 	keys                keys
@@ -74,6 +76,7 @@ func (e *Engine) newAgent(record store.Agent) *agent {
 	a := &agent{
 		engine: e, key: record.PubKey, log: e.log.With(logbook.AgentKey, record.PubKey.Short()), Agent: record,
 		relays: map[relay.URL]*relayState{}, sidecars: map[harnessSpec]*sidecar{}, hasLeft: true,
+		doubted: map[history.Address]time.Time{},
 	}
 	a.keyTasks.Run, a.trackerTasks.Run, a.harnessTasks.Run, a.harnessTasks.GaveUp = a.loadKeys, a.track, a.runHarness, a.giveUp
 	a.noteTasks.Run, a.listTasks.Run = a.keepNotesFresh, a.sendList
@@ -196,6 +199,14 @@ func (a *agent) groupsOn(address relay.URL) []store.Group {
 // keepsMessagesOf reports whether the agent is still in a group.
 func (a *agent) keepsMessagesOf(address history.Address) bool {
 	return a.listed() && !a.definition.Removed && slices.ContainsFunc(a.Groups, func(g store.Group) bool { return addressOf(g) == address })
+}
+
+// benefitOfDoubt is how long a relay may take to show a group again before the agent's copy of it is erased.
+const benefitOfDoubt = time.Hour
+
+func (a *agent) mayReturnTo(address history.Address) bool {
+	left := a.choice(groupAt(a.Agent, address)).Left
+	return a.listed() && !a.definition.Removed && !left && time.Now().Before(a.doubted[address])
 }
 
 func addressOf(group store.Group) history.Address {
@@ -359,6 +370,9 @@ func (a *agent) applyReport(address relay.URL, state *relayState, report tracker
 	}
 	if !slices.Equal(groups, a.Groups) {
 		a.log.Info("groups", "count", len(groups))
+		for _, id := range report.Unexplained {
+			a.doubted[history.Address{Host: address.Host(), ID: id}] = time.Now().Add(benefitOfDoubt)
+		}
 		a.Groups, a.hasLeft = groups, true
 		a.recordChanged()
 	}

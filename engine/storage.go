@@ -272,6 +272,12 @@ func (e *Engine) forgetLeftGroups() {
 	var leavers []*agent
 	e.locked(func() {
 		for _, a := range e.agents {
+			for address, until := range a.doubted {
+				if time.Now().After(until) {
+					delete(a.doubted, address)
+					a.hasLeft = true
+				}
+			}
 			if a.hasLeft {
 				leavers, a.hasLeft = append(leavers, a), false
 			}
@@ -280,7 +286,7 @@ func (e *Engine) forgetLeftGroups() {
 	for _, a := range leavers {
 		erased := e.erase(func(tx *history.Tx) {
 			tx.ForgetGroups(a.key, func(address history.Address) (keep bool) {
-				e.locked(func() { keep = a.keepsMessagesOf(address) })
+				e.locked(func() { keep = a.keepsMessagesOf(address) || a.mayReturnTo(address) })
 				return keep
 			})
 			tx.ForgetNotes(a.key, a.followed())

@@ -51,6 +51,9 @@ func (v *visit) followGroups(ctx context.Context) error {
 			return err
 		}
 		v.report.Groups = v.readGroups(events, known)
+		if attempt == 0 {
+			v.report.Unexplained = v.unexplained(events, known)
+		}
 		ids := make([]string, len(v.report.Groups))
 		for i, group := range v.report.Groups {
 			ids[i] = group.ID
@@ -64,6 +67,19 @@ func (v *visit) followGroups(ctx context.Context) error {
 		}
 		named = ids
 	}
+}
+
+// unexplained are the known groups of which the relay shows neither members nor a removal.
+func (v *visit) unexplained(events []*nostr.Event, known map[string]store.Group) (ids []string) {
+	states, moves := v.conn.ReadGroups(events), relay.Moves(events)
+	for id := range known {
+		_, evicted := v.evictions.Load(id)
+		removed := len(moves[id]) > 0 && moves[id][len(moves[id])-1].Kind == relay.KindRemoveUser
+		if !evicted && !removed && len(states[id].Members) == 0 {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // keepUnseen keeps the known groups that a relay hides from an agent that it has not let in.

@@ -34,6 +34,8 @@ type Report struct {
 	Conn   *relay.Conn // nil while there is none
 	Err    error       // why there is none
 	Groups []Group     // valid with a Conn
+	// Unexplained are groups that may be missing only by a fault of the relay's.
+	Unexplained []string
 	// These are the relay's refusals of what the agent sends about itself.
 	Auth, Profile, Presence error
 }

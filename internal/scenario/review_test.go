@@ -196,3 +196,22 @@ func TestBuzzRefusesReview(t *testing.T) {
 		s.expect(set(settings.Values{settings.Review: "on"}) != nil, "review is on under Buzz")
 	})
 }
+
+func TestARelayThatLosesItsRostersForAWhileErasesNothing(t *testing.T) {
+	scenario(t, func(s *school) {
+		q, draft := s.draft()
+		forgetful := embedded.Faults{WithheldKinds: []int{relay.KindMetadata, relay.KindAdmins, relay.KindMembers}}
+		s.Relay.SetFaults(forgetful)
+		s.pass(10 * time.Minute)
+		s.expectState(engine.NeedsSetup, engine.CodeNoGroup)
+		s.Relay.SetFaults(embedded.Faults{})
+		s.pass(time.Minute)
+		s.ok(s.app.AcceptSuggestion(draft.ID, nil))
+		s.expectAnswered(q)
+		s.expectCalls(1)
+
+		s.Relay.SetFaults(forgetful)
+		s.pass(62 * time.Minute)
+		s.expect(!s.onDisk("What about"), "a group that stays away is never erased")
+	})
+}

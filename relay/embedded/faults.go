@@ -18,6 +18,7 @@ type Faults struct {
 	NoBridge          bool          // no POST /query and /events, like stock pyramid
 	NoEndpoints       bool          // no /c/<root>, like stock pyramid
 	RefusedKinds      []int         // "blocked: kind unallowed"
+	WithheldKinds     []int         // queries find none, as after a fault of the relay's database
 	ClockShift        time.Duration // the relay's clock minus the real one
 	// Incoming sees each event that a connection or the bridge sends. It answers Pass, Lose or LoseOK.
 	Incoming func(nostr.Event) Fate

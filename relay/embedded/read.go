@@ -23,7 +23,9 @@ func (r *Relay) storedLocked(to visitor, filters nostr.Filters) ([]*nostr.Event,
 			return nil, err
 		}
 		filter.Limit = min(cmp.Or(max(filter.Limit, 0), maxResults), maxResults)
-		events = append(events, r.events.find(filter, func(event *nostr.Event) bool { return r.showsLocked(to, filter, event) })...)
+		events = append(events, r.events.find(filter, func(event *nostr.Event) bool {
+			return !slices.Contains(r.faults.WithheldKinds, event.Kind) && r.showsLocked(to, filter, event)
+		})...)
 	}
 	return events, nil
 }
