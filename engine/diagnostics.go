@@ -101,7 +101,6 @@ type Check = doctor.Check
 
 // The results of a check.
 const (
-	CheckOK      = doctor.OK
 	CheckWarning = doctor.Warning
 	CheckFailed  = doctor.Failed
 )

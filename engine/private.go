@@ -65,7 +65,7 @@ func (e *Engine) speaker(ctx context.Context, key ident.PubKey) (s private.Speak
 	}
 	config := e.providerConfig(row.Settings, apiKey)
 	if s.LocalServer != "" {
-		config.HTTPClient = e.shared.GiveWay(s.LocalServer, e.client, func() bool { return e.questionsWaitAt(s.LocalServer) })
+		config.HTTPClient = e.shared.Lines.GiveWay(s.LocalServer, e.client, func() bool { return e.questionsWaitAt(s.LocalServer) })
 	}
 	s.Runtime, s.Private = api.New(config), api.NewPrivate(config)
 	return s, nil

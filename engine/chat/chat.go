@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/chat/line"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/supervisor"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
@@ -27,7 +28,7 @@ type Shared struct {
 	Dialer *relay.Dialer
 	// subscriptionTurns caps the turns of Claude Code and Codex, each of which costs a process.
 	subscriptionTurns chan struct{}
-	lines             lines
+	Lines             line.Lines
 }
 
 const subscriptionTurnsAtOnce = 4

@@ -293,3 +293,19 @@ func (c *Chat) reviewLocked(config *Config) {
 		}
 	}
 }
+
+// WaitsAt reports whether a question is queued for a model server, and only needs room there.
+func (c *Chat) WaitsAt(server string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	config := c.config.Load()
+	if config.LocalServer != server || config.Paused || config.Runtime == nil || c.queue.held(config) {
+		return false
+	}
+	for _, j := range c.queue.jobs {
+		if j.turn && j.stop == nil && !j.feed.held && j.feed.conn() != nil {
+			return true
+		}
+	}
+	return false
+}

@@ -170,11 +170,11 @@ func (s *step) ask(ctx context.Context, text string) (runtimes.Answer, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	began := time.Now()
-	place := s.lines.enter(s.config.LocalServer, s.config.Settings.Duration(settings.TurnTimeout), func() { stop(errTooSlow) })
+	place := s.Lines.Enter(s.config.LocalServer, s.config.Settings.Duration(settings.TurnTimeout), func() { stop(errTooSlow) })
 	answer, err := s.config.Runtime.Answer(ctx, runtimes.Request{
-		System: prompt.System(s.config.Name, s.config.Instructions), Prompt: text, OnOutput: place.output,
+		System: prompt.System(s.config.Name, s.config.Instructions), Prompt: text, OnOutput: place.Output,
 	})
-	crowd := place.leave()
+	crowd := place.Leave()
 	failure, _ := errors.AsType[*runtimes.Failure](err)
 	switch {
 	case err == nil:
@@ -182,7 +182,7 @@ func (s *step) ask(ctx context.Context, text string) (runtimes.Answer, error) {
 			"input", answer.Usage.Input, "output", answer.Usage.Output)
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
-	case failure != nil && !place.served.Load() && (failure.Kind == runtimes.Limited || failure.Kind == runtimes.ServerError):
+	case failure != nil && !place.Served() && (failure.Kind == runtimes.Limited || failure.Kind == runtimes.ServerError):
 		s.crowd = crowd
 	}
 	return answer, err

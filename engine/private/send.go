@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/chat"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/chat/line"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/settings"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/lang"
@@ -87,7 +87,7 @@ func (d *Desk) Send(ctx context.Context, draft Draft) (*Turn, error) {
 	go func() {
 		defer d.working.Done()
 		defer cancel(nil)
-		t.run(chat.WithWaiting(life, t.setWaiting), speaker, draft.Task, answer)
+		t.run(line.WithWaiting(life, t.setWaiting), speaker, draft.Task, answer)
 	}()
 	return t, nil
 }

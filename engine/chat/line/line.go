@@ -1,4 +1,5 @@
-package chat
+// Package line times turns and orders them at model servers that may serve one request at a time.
+package line
 
 import (
 	"slices"
@@ -10,31 +11,32 @@ import (
 // together is how much later than a turn another may start and still be served first.
 const together = time.Second
 
-// lines times turns. A local model server may take one request at a time and keep the rest waiting,
+// Lines times turns. A local model server may take one request at a time and keep the rest waiting,
 // so there a turn's clock starts anew whenever one of ours that was ahead of it ends.
-type lines struct {
+type Lines struct {
 	mu     sync.Mutex
-	places []*place
+	places []*Place
 }
 
-// place is a turn's place in the line.
-type place struct {
-	lines   *lines
+// Place is a turn's place in the line.
+type Place struct {
+	lines   *Lines
 	server  string // empty for a service that works in parallel
 	began   time.Time
 	due     time.Time
 	timeout time.Duration
 	timer   *time.Timer
-	served  atomic.Bool // the model has produced something
+	served  atomic.Bool
 	expired bool
 	// excused: it has had its new start after a turn that stalled. A dead server must not cost each turn a deadline.
 	excused bool
 }
 
-func (l *lines) enter(server string, timeout time.Duration, expire func()) *place {
+// Enter calls expire if the turn reaches its deadline.
+func (l *Lines) Enter(server string, timeout time.Duration, expire func()) *Place {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	p := &place{lines: l, server: server, began: time.Now(), due: time.Now().Add(timeout), timeout: timeout}
+	p := &Place{lines: l, server: server, began: time.Now(), due: time.Now().Add(timeout), timeout: timeout}
 	p.timer = time.AfterFunc(timeout, func() {
 		if p.overdue() {
 			expire()
@@ -44,13 +46,17 @@ func (l *lines) enter(server string, timeout time.Duration, expire func()) *plac
 	return p
 }
 
-func (p *place) output() { p.served.Store(true) }
+// Output notes that the model has produced something.
+func (p *Place) Output() { p.served.Store(true) }
 
-func (p *place) mayWaitFor(other *place) bool {
+// Served reports whether it has.
+func (p *Place) Served() bool { return p.served.Load() }
+
+func (p *Place) mayWaitFor(other *Place) bool {
 	return p != other && p.server != "" && p.server == other.server && !p.served.Load() && other.began.Sub(p.began) < together
 }
 
-func (p *place) overdue() bool {
+func (p *Place) overdue() bool {
 	p.lines.mu.Lock()
 	defer p.lines.mu.Unlock()
 	if left := time.Until(p.due); left > 0 {
@@ -68,12 +74,12 @@ func (p *place) overdue() bool {
 	return true
 }
 
-// leave returns how many of our turns remain at the same local server.
-func (p *place) leave() (crowd int) {
+// Leave returns how many of our turns remain at the same local server.
+func (p *Place) Leave() (crowd int) {
 	p.lines.mu.Lock()
 	defer p.lines.mu.Unlock()
 	p.timer.Stop()
-	p.lines.places = without(p.lines.places, p)
+	p.lines.places = slices.DeleteFunc(p.lines.places, func(other *Place) bool { return other == p })
 	stalled := p.expired && !p.served.Load()
 	for _, other := range p.lines.places {
 		if p.server != "" && other.server == p.server {

@@ -1,4 +1,4 @@
-package chat
+package line
 
 import (
 	"bytes"
@@ -23,32 +23,16 @@ func WithWaiting(ctx context.Context, report func(waiting bool)) context.Context
 	return context.WithValue(ctx, waitingKey{}, report)
 }
 
-// WaitsAt reports whether a question is queued for a model server, and only needs room there.
-func (c *Chat) WaitsAt(server string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	config := c.config.Load()
-	if config.LocalServer != server || config.Paused || config.Runtime == nil || c.queue.held(config) {
-		return false
-	}
-	for _, j := range c.queue.jobs {
-		if j.turn && j.stop == nil && !j.feed.held && j.feed.conn() != nil {
-			return true
-		}
-	}
-	return false
-}
-
 // GiveWay is the client for private turns at a server that may serve one request at a time. Each model call waits
 // until no question is queued, here or there. So a question is behind one call at most, and its deadline allows for that.
-func (s *Shared) GiveWay(server string, client *http.Client, queued func() bool) *http.Client {
+func (l *Lines) GiveWay(server string, client *http.Client, queued func() bool) *http.Client {
 	polite := *client
-	polite.Transport = givingWay{&s.lines, server, queued, cmp.Or(client.Transport, http.DefaultTransport)}
+	polite.Transport = givingWay{l, server, queued, cmp.Or(client.Transport, http.DefaultTransport)}
 	return &polite
 }
 
 type givingWay struct {
-	lines  *lines
+	lines  *Lines
 	server string
 	queued func() bool
 	next   http.RoundTripper
@@ -71,22 +55,22 @@ func (g givingWay) RoundTrip(request *http.Request) (*http.Response, error) {
 		attempt.Body = io.NopCloser(bytes.NewReader(body))
 		response, err := g.next.RoundTrip(attempt)
 		if err != nil {
-			place.leave()
+			place.Leave()
 			return nil, err
 		}
 		if response.StatusCode != http.StatusServiceUnavailable && response.StatusCode != http.StatusTooManyRequests {
-			response.Body = servedBody{response.Body, place, sync.OnceFunc(func() { place.leave() })}
+			response.Body = servedBody{response.Body, place, sync.OnceFunc(func() { place.Leave() })}
 			return response, nil
 		}
 		// A server that is busy with our own turns has room when they are over.
-		if place.leave() == 0 {
+		if place.Leave() == 0 {
 			return response, nil
 		}
 		_ = response.Body.Close()
 	}
 }
 
-func (g givingWay) wait(ctx context.Context, alone bool) (*place, error) {
+func (g givingWay) wait(ctx context.Context, alone bool) (*Place, error) {
 	report, _ := ctx.Value(waitingKey{}).(func(bool))
 	for waited := false; ; waited = true {
 		if !g.queued() {
@@ -109,27 +93,27 @@ func (g givingWay) wait(ctx context.Context, alone bool) (*place, error) {
 }
 
 // enterIfFree gives a place without a deadline, unless a request at the server still waits for its first output.
-func (l *lines) enterIfFree(server string, alone bool) *place {
+func (l *Lines) enterIfFree(server string, alone bool) *Place {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if slices.ContainsFunc(l.places, func(p *place) bool { return p.server == server && (alone || !p.served.Load()) }) {
+	if slices.ContainsFunc(l.places, func(p *Place) bool { return p.server == server && (alone || !p.served.Load()) }) {
 		return nil
 	}
-	p := &place{lines: l, server: server, began: time.Now(), timer: time.NewTimer(math.MaxInt64)}
+	p := &Place{lines: l, server: server, began: time.Now(), timer: time.NewTimer(math.MaxInt64)}
 	l.places = append(l.places, p)
 	return p
 }
 
 type servedBody struct {
 	io.ReadCloser
-	place *place
+	place *Place
 	leave func()
 }
 
 func (b servedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if n > 0 {
-		b.place.output()
+		b.place.Output()
 	}
 	return n, err
 }
