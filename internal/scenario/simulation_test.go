@@ -103,6 +103,10 @@ func (w *world) play() {
 	w.Relay.SetFaults(embedded.Faults{})
 	w.model.SetScript(echo)
 	for w.pass(time.Minute); w.row().Waiting > 0 || w.row().State != engine.Running || len(w.suggestions()) > 0; w.pass(time.Minute) {
+		// With no question left to try it on, a refused key stands until the owner acts.
+		if row := w.row(); row.State == engine.NeedsSetup && row.Waiting == 0 && row.Problem.Code != engine.CodeNoGroup {
+			w.ok(w.app.Start(w.t.Context(), w.agent))
+		}
 		for _, open := range w.suggestions() {
 			if !open.Posting {
 				w.ok(w.app.AcceptSuggestion(open.ID, nil))
