@@ -71,6 +71,8 @@ type Engine struct {
 
 	// saving is held while a JSON file is written. Take it before mu.
 	saving sync.Mutex
+	// forgetting lets whoever asks for an erasure wait for one that is under way. Take it before mu.
+	forgetting sync.Mutex
 
 	// mu guards all below and every agent. It is never held during I/O.
 	mu         sync.Mutex

@@ -269,6 +269,8 @@ func (e *Engine) expire(now time.Time) {
 }
 
 func (e *Engine) forgetLeftGroups() {
+	e.forgetting.Lock()
+	defer e.forgetting.Unlock()
 	var leavers []*agent
 	e.locked(func() {
 		for _, a := range e.agents {
