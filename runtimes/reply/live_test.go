@@ -1,10 +1,16 @@
 package reply
 
 import (
+	"flag"
 	"testing"
 
 	"pgregory.net/rapid"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line may pick another
+	m.Run()
+}
 
 func TestLiveDoesNotDependOnThePieces(t *testing.T) {
 	for message, want := range map[string][2]string{

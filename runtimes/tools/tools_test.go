@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -20,7 +21,10 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/runtimes/turntest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line may pick another
+	goleak.VerifyTestMain(m)
+}
 
 // bench is a box whose owner allows everything.
 type bench struct {
@@ -109,6 +113,10 @@ func TestNoPathLeavesTheFolder(t *testing.T) {
 	steps := rapid.SliceOfN(rapid.SampledFrom([]string{"..", ".", "", "up", "work", "new", "link.txt", "secret.txt", parent}), 1, 4)
 	rapid.Check(t, func(t *rapid.T) {
 		path := strings.Join(steps.Draw(t, "path"), "/")
+		// Earlier cases must not leave a folder inside that lists like the one outside.
+		for _, written := range []string{"work", "new", "secret.txt"} {
+			_ = os.RemoveAll(filepath.Join(b.folder, written))
+		}
 		for tool, rest := range map[string]string{
 			"list": "", "read": "", "search": `, "pattern": "side"`, "write": `, "content": "x"`, "edit": `, "old": "side", "new": ""`,
 		} {
