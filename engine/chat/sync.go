@@ -125,11 +125,15 @@ func (f *feed) unsubscribe() {
 }
 
 func (f *feed) knownTo(live []arrival) func(ident.EventID) bool {
-	arrived := make(map[string]bool, len(live))
+	known := make(map[ident.EventID]bool, len(live))
 	for _, a := range live {
-		arrived[a.ID] = true
+		known[ident.EventID(a.ID)] = true
 	}
-	return func(id ident.EventID) bool { return arrived[string(id)] || f.has(id) }
+	// A catch-up meets the newest few again.
+	return func(id ident.EventID) bool {
+		known[id] = known[id] || f.has(id)
+		return known[id]
+	}
 }
 
 // has takes a failed read as "no": storing the message will then report the failure.
