@@ -9,6 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/nbd-wtf/go-nostr"
 
+	"git.edufeed.org/edufeed/edufeed-agent-connect/engine"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/engine/demo/practice"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/e2e"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/relay"
@@ -62,6 +63,13 @@ func (s *school) sent(event nostr.Event, err error) nostr.Event {
 
 func (s *school) say(text string) nostr.Event { return s.sent(s.Site.Pupil.Say(s.Site.Class, text)) }
 
+func (s *school) waitStored(agent, group, text string) {
+	s.t.Helper()
+	if !e2e.Poll(func() bool { return strings.Contains(s.Must("group", "history", agent, group), text) }) {
+		s.t.Fatalf("%s has not stored %q", agent, text)
+	}
+}
+
 func quoted(text string) (lines []string) {
 	for line := range strings.Lines(text) {
 		if rest, found := strings.CutPrefix(strings.TrimSpace(line), "> "); found {
@@ -101,12 +109,14 @@ func TestReadingIsPagedQuotedAndOnlyOfTheAgentsGroups(t *testing.T) {
 	s := newSchool(t)
 	staff, err := s.Site.CreateGroup(practice.Group{Name: "Staff"})
 	s.Check(err)
-	s.Check(s.Site.AddMembers(staff, s.AddAgent("Other")))
+	other := s.AddAgent("Other")
+	s.Check(s.Site.AddMembers(staff, other))
+	s.WaitAgent(other, func(row engine.Agent) bool { return len(row.Groups) == 2 && row.State == engine.Running })
 	secret := s.sent(s.Site.Teacher.Say(staff, "The exam is on Monday?"))
-	s.expectText(s.Must("group", "history", "Other", "Staff"), "Monday")
+	s.waitStored("Other", "Staff", "Monday")
 	for i := range 7 {
 		s.say(fmt.Sprint("Line ", i))
-		s.Must("group", "history", "Lehrbot") // dates have whole seconds, so only arrival gives an order
+		s.waitStored("Lehrbot", s.Site.Class.ID, fmt.Sprint("Line ", i)) // dates have whole seconds, so only arrival gives an order
 	}
 	c := s.connect()
 	var lines []string
