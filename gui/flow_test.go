@@ -65,9 +65,10 @@ func TestFirstRunToRemoval(t *testing.T) {
 	u.presses("Also delete its key and its API key")
 	u.presses("Remove")
 	u.sees("Welcome to Edufeed Agent")
-	if _, kept := s.engine.FindRemoved(string(key)); kept {
-		t.Error("the key was kept")
-	}
+	u.until("the key to be forgotten", func() bool {
+		_, kept := s.engine.FindRemoved(string(key))
+		return !kept
+	})
 }
 
 func TestWhoeverScansTheCodeMustBeConfirmed(t *testing.T) {

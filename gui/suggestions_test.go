@@ -17,6 +17,7 @@ import (
 	"git.edufeed.org/edufeed/edufeed-agent-connect/gui/kit"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/ident"
 	"git.edufeed.org/edufeed/edufeed-agent-connect/internal/modelmock"
+	"git.edufeed.org/edufeed/edufeed-agent-connect/relay/embedded"
 )
 
 func (s *school) review(key ident.PubKey) ident.PubKey {
@@ -110,21 +111,22 @@ func TestARemarkBringsANewDraftAndADoubleClickAcceptsOne(t *testing.T) {
 	}
 }
 
-func TestAReportIsNotedAndAStoppedAgentsPostWaits(t *testing.T) {
+func TestAReportIsNotedAndAPostWaitsForTheRelay(t *testing.T) {
 	s := newSchool(t)
 	key := s.runningAgent(practice.Agent{Name: "Lehrbot"})
 	question := s.answered(s.Pupil, s.Class, key, "I am stuck.")
 	for _, kind := range []engine.SuggestionKind{engine.SuggestedReport, engine.SuggestedMessage} {
 		must(s.engine.Propose(key, engine.Proposal{Kind: kind, Message: question.ID, Text: "Needs help."}))(t)
 	}
-	check(t, s.engine.Stop(key))
+	s.Relay.SetFaults(embedded.Faults{RefuseConnections: true})
+	s.Relay.Disrupt(embedded.Drop)
 	u := s.window()
 	u.opens(suggestionsTab)
 	u.sees("Report from your MCP client", "I am stuck.", "Noted (A)", "Plants make sugar")
 	u.hits('a')
 	u.sees("Message from your MCP client")
 	u.hits('a')
-	u.sees("posted once the agent runs again: 1")
+	u.sees("not in the group yet: 1")
 }
 
 func (u *user) tourSuggestions(s *school) {

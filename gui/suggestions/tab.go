@@ -94,7 +94,7 @@ func (t *tab) take(all []engine.Suggestion, err error) {
 		return !s.State.Open() || t.deciding[s.ID]
 	})
 	if t.posting.Set(kit.Mark{}); posting > 0 {
-		t.posting.Set(kit.Hint(t.T("Decided, and posted once the agent runs again: %d", posting)))
+		t.posting.Set(kit.Hint(t.T("Decided, but not in the group yet: %d", posting)))
 	}
 	if t.place() >= 0 {
 		place = t.place()
