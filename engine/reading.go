@@ -63,8 +63,7 @@ func (r *reader) names(group history.GroupID) func(ident.PubKey) string {
 func (r *reader) message(m history.Message) Message { return transcript.Readable(m, r.names(m.Group)) }
 
 func (r *reader) inOrder(messages []history.Message) (shown []Message) {
-	slices.SortFunc(messages, func(a, b history.Message) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Seq, b.Seq)) })
-	for _, m := range messages {
+	for _, m := range history.OldestFirst(messages) {
 		shown = append(shown, r.message(m))
 	}
 	return shown
@@ -122,10 +121,9 @@ type Lookup struct {
 // Found is a message and where it stands.
 type Found struct {
 	Message
-	Seq    int64
-	Group  Group
-	Thread ident.EventID
-	Why    lang.Text // why the agent has not answered it
+	Seq   int64
+	Group Group
+	Why   lang.Text // why the agent has not answered it
 }
 
 // Look returns the last to arrive first.
@@ -142,7 +140,7 @@ func (e *Engine) Look(_ context.Context, key ident.PubKey, l Lookup) (found []Fo
 		page.Groups = slices.Collect(maps.Keys(copies))
 		for _, m := range r.tx.Page(page) {
 			q, _ := r.tx.Question(m.Seq)
-			found = append(found, Found{r.message(m), int64(m.Seq), copies[m.Group], m.Thread, chat.Why(q.Reason)})
+			found = append(found, Found{r.message(m), int64(m.Seq), copies[m.Group], chat.Why(q.Reason)})
 		}
 		return nil
 	})

@@ -37,7 +37,6 @@ const (
 	SuggestionPending   = history.Pending
 	SuggestionDrafting  = history.Drafting
 	SuggestionAccepted  = history.Accepted
-	SuggestionDeclined  = history.Rejected
 	SuggestionWithdrawn = history.Void
 )
 

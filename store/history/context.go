@@ -68,7 +68,7 @@ func (tx *Tx) Context(q Message, agent ident.PubKey, share Share) Context {
 	notes = notes[:min(len(notes), max(share.Total/2, share.Total-len(others)))]
 	others = others[:min(len(others), share.Total-len(notes))]
 	slices.SortStableFunc(notes, func(a, b Note) int { return a.At.Compare(b.At) })
-	return Context{Thread: oldestFirst(slices.DeleteFunc(thread, forgotten)), Others: oldestFirst(others), Notes: notes}
+	return Context{Thread: OldestFirst(slices.DeleteFunc(thread, forgotten)), Others: OldestFirst(others), Notes: notes}
 }
 
 // termsOf are a text's words as full-text queries, which also find other endings. Only letters and digits get into them.
@@ -134,7 +134,8 @@ func alternate[T comparable](a, b []T) []T {
 	return both
 }
 
-func oldestFirst(messages []Message) []Message {
+// OldestFirst sorts messages by time, and within one time by arrival.
+func OldestFirst(messages []Message) []Message {
 	slices.SortFunc(messages, func(a, b Message) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Seq, b.Seq)) })
 	return messages
 }
